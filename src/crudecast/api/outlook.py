@@ -19,7 +19,8 @@ from crudecast.decisions.paths import bands_around
 from crudecast.errors import InputError
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.market.history import CURVE, ESTIMATED, History
-from crudecast.market.loading import Source, read_table
+from crudecast.market.loading import Source
+from crudecast.market.side_tables import read_table
 
 _FREQUENCIES = ("daily", "weekly", "monthly")
 

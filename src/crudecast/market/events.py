@@ -15,8 +15,9 @@ from crudecast.market.alignment import MAX_LAG
 from crudecast.market.calendars import Calendar, weekday
 from crudecast.market.catalogue import EIA_WEEKLY, Publication, after_days
 from crudecast.market.history import History
-from crudecast.market.loading import Source, read_side_file, read_table
+from crudecast.market.loading import Source, read_side_file
 from crudecast.market.reading.tables import counted
+from crudecast.market.side_tables import read_table
 
 EVENT = "event:"
 NEXT = "next:"

@@ -1,6 +1,5 @@
 """From a source, its drivers and its curve to the History that models receive."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,9 +15,10 @@ from crudecast.market.alignment import align, publication_of
 from crudecast.market.bridge import bridged
 from crudecast.market.calendars import DAY
 from crudecast.market.catalogue import look_up
+from crudecast.market.curves import read_curve
 from crudecast.market.expiry import roll_column, strays_from_front
 from crudecast.market.history import CURVE, DRIVER, History
-from crudecast.market.quotes import NothingYet, Quotes, When, read_series, read_table
+from crudecast.market.quotes import NothingYet, Quotes, When, read_series
 from crudecast.market.reading.dates import parse_date
 from crudecast.market.reading.tables import DateFormatNeeded, counted
 from crudecast.market.sources import Source
@@ -32,7 +32,6 @@ __all__ = [
     "load",
     "parse_date",
     "read_series",
-    "read_table",
 ]
 
 MAX_DRIVERS = 50
@@ -101,7 +100,7 @@ def load(
     if bridge:
         targets = [_up_to_date(target, extra | inputs, bridge) for target in targets]
     inputs |= extra if usual else {}
-    contracts = None if curve is None else _contracts(read(read_table, curve))
+    contracts = None if curve is None else read(read_curve, curve)
     return [_history(target, inputs, lags, contracts, as_of) for target in targets]
 
 
@@ -164,16 +163,6 @@ def _one_series(name: str, found: list[Quotes]) -> Quotes:
             f"{', '.join(quotes.name for quotes in found[:30])}."
         )
     return found[0]
-
-
-def _contracts(table: pd.DataFrame) -> pd.DataFrame:
-    names = [name for name in table if re.fullmatch(r"m[1-9]\d{0,2}", name)]
-    if not names and len(table):
-        raise InputError(
-            f"The curve's columns are {', '.join(table.columns[:30]) or 'only dates'}. "
-            "Name them m1 for the front contract, m2 for the next, and so on."
-        )
-    return table[sorted(names, key=lambda name: int(name[1:]))]
 
 
 def _history(

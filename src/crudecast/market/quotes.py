@@ -1,4 +1,4 @@
-"""Price series and other dated tables, read from any source."""
+"""Price series, read from any source."""
 
 import datetime
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,6 @@ from crudecast.market.calendars import Calendar, infer_calendar
 from crudecast.market.catalogue import Entry, Publication
 from crudecast.market.reading.columns import BARS, choose_columns, split_series, unit_of
 from crudecast.market.reading.dates import parse_date
-from crudecast.market.reading.shapes import as_text
 from crudecast.market.reading.tables import Column, Table, counted
 from crudecast.market.reading.words import CLOSES, fold, meaning
 from crudecast.market.services import usual_publication
@@ -94,7 +93,7 @@ def read_series(
     market = Calendar(market=market and market.lower()).market
     opened = open_source(source, sheet, date_format, encoding, no_cache)
     column = column or opened.column
-    parts = split_series(_pick_table(opened, [column] if column else []))
+    parts = split_series(pick_table(opened, [column] if column else []))
     picked = {name: part for name, part in parts.items() if column and fold(name) == fold(column)}
     if picked:
         parts, column = picked, None
@@ -111,72 +110,7 @@ def read_series(
     return [replace(found[0], notes=found[0].notes + skipped), *found[1:]]
 
 
-def read_table(
-    source: Source,
-    columns: Sequence[str] | None = None,
-    *,
-    text: Sequence[str] = (),
-    optional: Sequence[str] = (),
-    sheet: str | None = None,
-    date_format: str | None = None,
-    encoding: str | None = None,
-    as_of: When | None = None,
-    no_cache: bool = False,
-) -> pd.DataFrame:
-    """Read named columns into a frame indexed by rising ``date``, with ``attrs["notes"]``.
-
-    A month such as 2025-03 is dated its first day. Dates may repeat only if text is asked for.
-
-    Args:
-        source: As for ``read_series``, and so are the remaining options.
-        columns: Numeric columns, in any letter case, NaN where missing. None takes them all,
-            with their names in lower case, unless ``text`` is given.
-        text: Columns to keep as text, empty where missing.
-        optional: Those of ``columns`` and ``text`` that are left out if the source lacks them.
-    """
-    last = None if as_of is None else parse_date(as_of, "--as-of")
-    opened = open_source(source, sheet, date_format, encoding, no_cache)
-    required = [name for name in (*(columns or ()), *text) if name not in optional]
-    table = _pick_table(opened, required)
-    if columns is None and not text:
-        numeric = {column.name.lower(): column for column in table.columns if column.numeric}
-    else:
-        numeric = _named(table, columns or (), optional)
-    worded = _named(table, text, optional)
-    table = cleaning.in_order(replace(table, columns=(*numeric.values(), *worded.values())), last)
-    data, notes = {}, [*opened.notes, *table.notes]
-    for name, column in zip(numeric, table.columns, strict=False):
-        data[name], assumed = table.numbers(column)
-        notes += assumed
-    repeats = np.zeros(len(table), bool)
-    if len(table) and not text:
-        repeats = cleaning.repeated_rows(table, list(data.values()))
-    if repeats.any():
-        notes.append(f"Dropped {counted(repeats.sum(), 'row')}: {_REPEATED}.")
-    frame = pd.DataFrame(data, pd.DatetimeIndex(table.dates, name="date"))
-    for name, column in zip(worded, table.columns[len(numeric) :], strict=True):
-        frame[name] = pd.array([as_text(cell) for cell in column.cells], "str")
-    frame = frame[~repeats]
-    frame.attrs["notes"] = tuple(dict.fromkeys(notes))
-    return frame
-
-
-def _named(table: Table, names: Sequence[str], optional: Sequence[str]) -> dict[str, Column]:
-    columns = {}
-    for name in names:
-        found = table.find(name)
-        if len(found) == 1:
-            columns[name] = found[0]
-        elif found or name not in optional:
-            present = ", ".join(repr(column.name) for column in table.columns[:30]) or "only dates"
-            raise InputError(
-                f"{table.label} needs one column named {name!r}, but has {present}. "
-                "Rename or add it."
-            )
-    return columns
-
-
-def _pick_table(opened: Opened, names: Sequence[str]) -> Table:
+def pick_table(opened: Opened, names: Sequence[str]) -> Table:
     """Choose among sheets and side-by-side blocks: the one with these columns, or with a price."""
     tables = opened.tables
     for test in (
@@ -200,7 +134,7 @@ def _pick_table(opened: Opened, names: Sequence[str]) -> Table:
     )
 
 
-_REPEATED = "the same date and value twice"
+REPEATED = "the same date and value twice"
 
 
 class _Rows:
@@ -251,7 +185,7 @@ def _quotes(
     market = market or (entry.market if entry else None)
     rows = _Rows(table, values)
     rows.drop(np.isnan(values["close"]), "no price")
-    rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), _REPEATED)
+    rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), REPEATED)
     spot = entry is not None and entry.kind == "spot"
     calendar = infer_calendar(rows.table.dates, rows.values["close"], market, spot)
     rows.drop(cleaning.stray_days(rows.table.dates, calendar), "a weekend in a weekday series")
