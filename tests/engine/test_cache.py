@@ -7,6 +7,7 @@ import pytest
 import crudecast
 from crudecast.engine.cache import Cache
 from crudecast.engine.model import State
+from crudecast.storage import compiled_folder
 from tests.markets import QUIET, tiny, walk_prices
 
 
@@ -28,13 +29,15 @@ def test_an_entry_comes_back_whole(tmp_path):
 
 def test_a_pickle_is_never_loaded(tmp_path):
     np.savez(
-        tmp_path / "key.npz", x=np.array([{}]), _words=np.frombuffer(b'[["x"], {}, []]', np.uint8)
+        Cache(tmp_path).path("key"),
+        x=np.array([{}]),
+        _words=np.frombuffer(b'[["x"], {}, []]', np.uint8),
     )
     assert Cache(tmp_path).load("key") is None
 
 
 def test_no_damage_to_an_entry_gives_wrong_numbers(tmp_path):
-    cache, path = Cache(tmp_path), tmp_path / "key.npz"
+    cache, path = Cache(tmp_path), Cache(tmp_path).path("key")
     cache.store("key", State({"x": np.arange(4.0), "y": np.ones(2)}, {"k": 1}))
     whole = path.read_bytes()
     for place in range(len(whole)):
@@ -78,16 +81,45 @@ def test_the_least_recently_used_entries_go_first(tmp_path):
     cache = Cache(tmp_path, limit=10**9)
     for age, key in enumerate("abcde"):
         cache.store(key, State({"x": np.zeros(1000)}))
-        os.utime(tmp_path / f"{key}.npz", (age, age))
+        os.utime(cache.path(key), (age, age))
     cache.load("a")
     cache.limit = 30_000
     cache.trim()
-    assert sorted(path.stem for path in tmp_path.glob("*.npz")) == ["a", "d", "e"]
+    assert set(tmp_path.glob("*.npz")) == set(map(cache.path, "ade"))
 
 
-def test_clearing_spares_other_files(cache_folder):
+def plant(folder):
+    """Fill a folder with a user's files, named as like the cache's own as they might be."""
+    digest = "d41d8cd98f00b204e9800998ecf8427e"
+    names = ["mine.npz", digest, f"{digest}.npz", f".{digest}.npz", "crudecast-results.npz"]
+    paths = [folder / name for name in (*names, f"jit_f-{digest * 2}-cache", "study/notes.txt")]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("keep")
+    link = folder / f"crudecast-{digest}.npz"
+    link.symlink_to(paths[0])
+    return {*paths, link}
+
+
+def files_in(folder):
+    return {path for path in folder.rglob("*") if path.is_file()}
+
+
+def test_clearing_deletes_and_counts_only_what_crudecast_wrote(cache_folder):
+    parts = ("", "results", "downloads", "compiled")
+    theirs = {path for part in parts for path in plant(cache_folder / part)}
+    assert crudecast.cache().to_frame()["megabytes"].sum() == 0
     forecast()
-    (cache_folder / "mine.txt").write_text("keep")
-    assert crudecast.cache().to_frame()["megabytes"].sum() > 0
-    assert crudecast.cache(clear=True).to_frame()["megabytes"].sum() == 0
-    assert (cache_folder / "mine.txt").read_text() == "keep"
+    compiled_folder().mkdir()
+    (compiled_folder() / f"jit__train_all-{'0' * 64}-cache").write_text("compiled")
+    (cache_folder / "results" / f".crudecast-{'0' * 32}.npz").write_text("left by a kill")
+    size = sum(path.stat().st_size for path in files_in(cache_folder) - theirs)
+    assert crudecast.cache().to_frame()["megabytes"].sum() == pytest.approx(size / 1e6)
+    crudecast.cache(clear=True)
+    assert files_in(cache_folder) == theirs
+
+
+def test_trimming_spares_other_files(tmp_path):
+    theirs = plant(tmp_path)
+    Cache(tmp_path, limit=0).store("key", State({"x": np.zeros(9)}))
+    assert files_in(tmp_path) == theirs

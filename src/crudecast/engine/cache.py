@@ -1,7 +1,6 @@
 """A disposable store of arrays on disk: bounded, written atomically, free of pickles."""
 
 import json
-import shutil
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,10 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from crudecast.engine.model import State
-from crudecast.storage import cache_folder, replacing
+from crudecast.storage import cache_folder, compiled_folder, entry_name, own_files, replacing
 
 LIMIT_BYTES = 2 * 2**30
-_OWN_FOLDERS = ("results", "downloads", "compiled")
 _NUMERIC_LIBRARIES = (
     *("numpy", "scipy", "numba", "jax", "optax", "xgboost", "xgboost-cpu"),
     *("scikit-learn", "statsmodels", "ta-lib", "holidays"),
@@ -32,9 +30,13 @@ class Cache:
     failure: str = ""
     _written: int = 0
 
+    def path(self, key: str) -> Path:
+        """Name an entry's file."""
+        return self.folder / f"{entry_name(key)}.npz"
+
     def load(self, key: str) -> State | None:
         """Read an entry, or give None where it is absent or corrupt."""
-        path = self.folder / f"{key}.npz"
+        path = self.path(key)
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 # Each member has a checksum but the archive's index has none, so names are listed.
@@ -52,7 +54,7 @@ class Cache:
         words = np.frombuffer(listed.encode(), np.uint8)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / f"{key}.npz") as scratch:
+            with replacing(self.path(key)) as scratch:
                 np.savez(scratch, allow_pickle=False, _words=words, **state.arrays)
                 self._written += scratch.stat().st_size
         except OSError as error:
@@ -64,12 +66,9 @@ class Cache:
         """Delete the entries used longest ago until the rest fit the limit."""
         if not self._written:
             return
-        self._written, entries = 0, []
-        for path in self.folder.glob("*.npz"):
-            with suppress(OSError):  # Another run may share the folder.
-                status = path.stat()
-                entries.append((status.st_mtime, status.st_size, path))
-        kept = 0
+        self._written, kept = 0, 0
+        files = own_files(self.folder).items()
+        entries = [(status.st_mtime, status.st_size, path) for path, status in files]
         for _, size, path in sorted(entries, reverse=True):
             kept += size
             if kept > self.limit:
@@ -85,15 +84,25 @@ def results_cache() -> Cache:
 def cache_sizes() -> dict[str, int]:
     """Measure each part of the user's cache, in bytes."""
     return {
-        name: sum(path.stat().st_size for path in (cache_folder() / name).glob("*"))
-        for name in _OWN_FOLDERS
+        name: sum(status.st_size for status in own_files(folder).values())
+        for name, folder in _parts().items()
     }
 
 
 def clear_cache() -> None:
     """Delete what crudecast put in the cache's folder, and nothing else that is there."""
-    for name in _OWN_FOLDERS:
-        shutil.rmtree(cache_folder() / name, ignore_errors=True)
+    for folder in _parts().values():
+        for path in own_files(folder):
+            with suppress(OSError):  # What cannot be deleted still shows in the sizes.
+                path.unlink()
+
+
+def _parts() -> dict[str, Path]:
+    return {
+        "results": results_cache().folder,
+        "downloads": cache_folder() / "downloads",
+        "compiled": compiled_folder(),
+    }
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 from crudecast.arrays import Floats
 from crudecast.errors import needing
 from crudecast.learners.networks import Weights, forward
-from crudecast.storage import cache_folder
+from crudecast.storage import compiled_folder
 
 # Tasks already fill the cores, and sums split among threads would round differently.
 os.environ.setdefault("PJRT_NPROC", "1")
@@ -21,7 +21,7 @@ with needing("JAX", "the LSTM, GRU and CNN models", "pip install --force-reinsta
     import optax
 
 if not jax.config.values["jax_compilation_cache_dir"]:
-    jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
+    jax.config.update("jax_compilation_cache_dir", str(compiled_folder()))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 _ROW_BUCKET = 250

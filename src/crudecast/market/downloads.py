@@ -1,12 +1,11 @@
 """Fetching over HTTP, and the cached copy that stands in when that fails."""
 
-import hashlib
 import logging
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
@@ -14,7 +13,8 @@ from typing import Generic, TypeVar
 from crudecast.errors import InputError
 from crudecast.market.reading.grids import check_size
 from crudecast.market.reading.tables import counted
-from crudecast.storage import cache_folder, replacing
+from crudecast.redaction import redacted
+from crudecast.storage import cache_folder, entry_name, replacing
 
 Parsed = TypeVar("Parsed")
 
@@ -43,9 +43,22 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def _hide_queries(record: logging.LogRecord) -> bool:
-    record.msg, record.args = re.sub(r"\?\S+", "?...", record.getMessage()), ()
-    return True
+@contextmanager
+def _discreet_logs() -> Iterator[None]:
+    """Keep logins and queries out of what httpx logs, which includes a redirect's headers."""
+
+    def hide(record: logging.LogRecord) -> bool:
+        record.msg, record.args = re.sub(r"\?\S+", "?...", redacted(record.getMessage())), ()
+        return True
+
+    logs = [logging.getLogger(name) for name in ("httpx", "httpcore.http11")]
+    for log in logs:
+        log.addFilter(hide)
+    try:
+        yield
+    finally:
+        for log in logs:
+            log.removeFilter(hide)
 
 
 def _timeout() -> float:
@@ -62,10 +75,8 @@ def get(address: str, query: Mapping[str, str | int] | None = None) -> bytes:
     """
     import httpx
 
-    timeout, log = _timeout(), logging.getLogger("httpx")
-    pauses = list(_PAUSES)
-    log.addFilter(_hide_queries)
-    try:
+    timeout, pauses = _timeout(), list(_PAUSES)
+    with _discreet_logs():
         while True:
             asked = ""
             try:
@@ -89,8 +100,6 @@ def get(address: str, query: Mapping[str, str | int] | None = None) -> bytes:
             time.sleep(
                 max(pauses.pop(0), min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0)
             )
-    finally:
-        log.removeFilter(_hide_queries)
 
 
 def _read_body(chunks: Iterable[bytes], seconds: float) -> bytes:
@@ -122,7 +131,7 @@ def download(
         reach: For a series that only grows, measures how far a reply goes. One that falls short
             of the kept copy was cut off.
     """
-    path = cache_folder() / "downloads" / hashlib.sha256(key.encode()).hexdigest()[:32]
+    path = cache_folder() / "downloads" / entry_name(key)
 
     def kept() -> Download[Parsed] | None:
         with suppress(OSError, InputError):
