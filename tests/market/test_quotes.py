@@ -6,7 +6,7 @@ import pytest
 
 from crudecast.errors import InputError
 from crudecast.market import downloads
-from crudecast.market.quotes import read_series, read_table
+from crudecast.market.quotes import read_series
 
 
 def rising(index):
@@ -48,14 +48,15 @@ def test_gaps_and_extremes_are_kept_and_copies_dropped(write):
         ("wti", "2024-03-19T23:00Z", "2024-03-19"),
         ("brent", "2024-03-20T19:29Z", "2024-03-19"),
         ("brent", "2024-03-20T19:30Z", "2024-03-20"),
-        (None, "2024-03-20T12:00Z", "2024-03-20"),
+        (None, "2024-03-20T20:59Z", "2024-03-19"),
+        (None, "2024-03-20T21:00Z", "2024-03-20"),
     ],
 )
 def test_today_waits_for_the_settlement(market, clock, last, monkeypatch):
     monkeypatch.setattr(downloads, "now", lambda: datetime.fromisoformat(clock))
     (quotes,) = read_series(rising(pd.bdate_range("2024-03-01", "2024-03-20")), market=market)
     assert quotes.dates[-1] == np.datetime64(last)
-    assert bool(quotes.notes) == (last == "2024-03-19" or market is None)
+    assert bool(quotes.notes) == (last == "2024-03-19")
 
 
 def test_a_thin_last_row_draws_a_note(bars):
@@ -77,25 +78,3 @@ def test_the_unit_and_the_columns_are_reported(write):
     assert (quotes.name, quotes.unit) == ("oil", "USD/bbl")
     assert quotes.taken == {"date": "Day", "close": "Close (USD/bbl)"}
     assert "left 'Adj Close'" in quotes.notes[0]
-
-
-def test_numeric_tables(write):
-    path = write("Week_Ending;Actual;Consensus\n19.01.2024;-1,5;\n12.01.2024;2,5;1\n")
-    table = read_table(path, ["actual", "consensus", "prior"], optional=["prior"])
-    assert list(table.index) == [pd.Timestamp("2024-01-12"), pd.Timestamp("2024-01-19")]
-    np.testing.assert_array_equal(table, [[2.5, 1], [-1.5, np.nan]])
-    pd.testing.assert_frame_equal(read_table(path), table)
-    with pytest.raises(InputError, match="one column named 'prior'"):
-        read_table(path, ["prior"])
-    volumes = read_table(write('month,volume\n2025-03,"1,200,000"\n'))
-    assert volumes.volume.to_dict() == {pd.Timestamp("2025-03-01"): 1.2e6}
-    with pytest.raises(InputError, match="two values for 2025-03-01"):
-        read_table(write("month,volume\n2025-03,1\n2025-03,2\n"))
-
-
-def test_text_tables_may_repeat_dates(write):
-    path = write(
-        "date,kind,scheduled\n2024-06-02,opec,yes\n2024-06-02,storm,\n2024-01-31,fomc,no\n"
-    )
-    table = read_table(path, text=["kind", "scheduled"])
-    assert table.to_numpy().tolist() == [["fomc", "no"], ["opec", "yes"], ["storm", ""]]

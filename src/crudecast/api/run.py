@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from numbers import Integral
 from typing import Any, TypedDict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from crudecast.engine.model import Job, Model
 from crudecast.engine.record import Record
 from crudecast.engine.walk import walk
 from crudecast.errors import InputError, unknown
+from crudecast.inputs import Inputs
 from crudecast.market.events import Diary
 from crudecast.market.history import History
 from crudecast.market.loading import Source, load, parse_date
@@ -24,6 +26,10 @@ from crudecast.market.loading import Source, load, parse_date
 Day = str | date | np.datetime64
 MAX_HORIZON = 260
 RECENT_CUTOFFS = 250
+
+# The options that each History was loaded with, which ``brief`` hands on to its parts with it.
+_LOADED_WITH: WeakKeyDictionary[History, Mapping[str, Any]] = WeakKeyDictionary()
+_BENCHMARKS = ("no-change", "base-rate", "frequencies")
 
 
 class Reading(TypedDict, total=False):
@@ -35,6 +41,7 @@ class Reading(TypedDict, total=False):
     encoding: str | None
     market: str | None
     as_of: Day | None
+    suspect: str | None
     no_cache: bool
 
 
@@ -69,12 +76,16 @@ class Run:
         jobs = options.get("jobs")
         self._jobs = None if jobs is None else whole_number("--jobs", jobs, 1, 1024)
         self.notes: list[str] = []
+        self._inputs = Inputs()
         self._histories: list[History] = []
         self._models: dict[Model, None] = {}
 
     def read(self, source: Source, **own: Any) -> list[History]:
         """Read every series in a source; ``own`` holds loading options that the function sets."""
-        histories = load(source, **self.given(Loading) | own)
+        if isinstance(source, History):
+            return [self._loaded(source)]
+        # A function's own ``as_of`` ends a sample; the user's replays a day.
+        histories = load(source, replay="as_of" not in own, **self.given(Loading) | own)
         self._histories += histories
         for history in histories:
             self.note(history, history.notes)
@@ -86,16 +97,38 @@ class Run:
         Args:
             live: The answer is for today, so a stale spot price is bridged to the newest day.
         """
-        if isinstance(source, History):  # Loaded once by ``brief``, for all of its parts.
-            self._histories.append(source)
-            return [source]
+        if isinstance(source, History) and self.arguments.get("events") is None:
+            return self.read(source)
         histories = self.read(source, usual=True, bridge=self.bridge(live))
         self.notes += self.diary.notes
         if self.arguments.get("events") is not None and histories[0].calendar.frequency != "daily":
             self.notes.append(
                 "--events is not used, since events are dated by day and these bars are not daily."
             )
-        return [self.diary.mark(history) for history in histories]
+        histories = [self.diary.mark(history) for history in histories]
+        _LOADED_WITH.update(dict.fromkeys(histories, self.given(Loading)))
+        return histories
+
+    def _loaded(self, history: History) -> History:
+        """Cut a History at ``as_of``, and refuse the options that come too late for it."""
+        earlier = _LOADED_WITH.get(history, {})
+        usable = ["as_of", "no_cache"]
+        if any(self.arguments.get(name) is not None for name in ("events", "surprises", "volumes")):
+            usable.append("date_format")
+        for name, value in self.given(Loading).items():
+            if value is not None and name not in usable and value is not earlier.get(name):
+                raise InputError(
+                    f"{name} cannot apply to a History, which is already loaded. Leave it out, or"
+                    " give the file or pandas object in its place."
+                )
+        if (as_of := self.options.get("as_of")) is not None:
+            history = history.upto(_end_of(as_of, "--as-of"))
+            if not len(history):
+                raise InputError(
+                    f"{history.name} has no rows on or before {as_of}. Give a later --as-of."
+                )
+        self._histories.append(history)
+        return history
 
     def bridge(self, live: bool) -> str | bool:
         """Name the driver to bridge with; or tell whether a named source is to use its own."""
@@ -164,10 +197,24 @@ class Run:
             walk(records, list(models.values()), workers, cache, progress)
         self._models |= dict.fromkeys(models.values())
         for record in () if aside else records:
-            self.note(record.history, record.notes + _absent_drivers(record))
+            self.note(record.history, record.notes)
+            self._account_for_drivers(record, models)
         if cache and cache.failure:
             self.notes.append(f"{cache.failure} The result is whole, but a rerun starts afresh.")
         return records
+
+    def _account_for_drivers(self, record: Record, models: Mapping[str, Model]) -> None:
+        """Say which models go without each driver, and at how many cutoffs the others had to."""
+        history, cutoffs = record.history, record.cutoffs
+        asked = [name for name in models if name not in _BENCHMARKS] or list(models)
+        for driver, values in history.drivers.items():
+            without = [name for name in asked if driver not in record.drivers_used(models[name])]
+            absent = np.isnan(values[cutoffs.start : cutoffs.stop]).sum()
+            if without:
+                self.note(history, [f"The driver {driver} is not used by {', '.join(without)}."])
+            if absent and without != asked:
+                missing = f"The driver {driver} is missing at {absent} of {len(cutoffs)} cutoffs"
+                self.note(history, [f"{missing}, which go without it."])
 
     def progress(self) -> AbstractContextManager[ProgressLine | None]:
         """Show progress and compilation, unless the caller asked for quiet."""
@@ -177,6 +224,7 @@ class Run:
         """Give the fields that every result has."""
         return {
             "title": title,
+            "inputs": self._inputs.files,
             "notes": list(dict.fromkeys(self.notes)),
             "provenance": provenance(self.command, self.arguments, self._histories, self._models),
         }
@@ -197,9 +245,7 @@ def between(start: Day | None, end: Day | None) -> Callable[[History, int], rang
     if start is None:
         raise InputError("--start is missing. Give the first cutoff to evaluate, as YYYY-MM-DD.")
     first = parse_date(start, "--start")
-    last = None if end is None else parse_date(end, "--end")
-    if last is not None and last.dtype == "M8[D]":
-        last += np.timedelta64(86_399, "s")
+    last = None if end is None else _end_of(end, "--end")
 
     def cutoffs(history: History, ready: int) -> range:
         label, dates = history.calendar.label, history.dates
@@ -221,6 +267,12 @@ def between(start: Day | None, end: Day | None) -> Callable[[History, int], rang
     return cutoffs
 
 
+def _end_of(day: Day, option: str) -> np.datetime64:
+    """Read a moment, where a date with no time covers its whole day."""
+    last = parse_date(day, option)
+    return last + np.timedelta64(86_399, "s") if last.dtype == "M8[D]" else last
+
+
 def whole_number(option: str, value: Any, low: int, high: int) -> int:
     """Refuse anything but a whole number in [low, high]."""
     if not (isinstance(value, Integral) and low <= int(value) <= high):
@@ -234,16 +286,3 @@ def names_of(histories: Sequence[History]) -> str:
     """Name a few series, or count many."""
     names = [history.name for history in histories]
     return ", ".join(names) if len(names) <= 3 else f"{len(names)} series"
-
-
-def _absent_drivers(record: Record) -> list[str]:
-    history, cutoffs = record.history, record.cutoffs
-    notes = []
-    for name, values in history.drivers.items():
-        absent = np.isnan(values[cutoffs.start : cutoffs.stop])
-        if absent.any():
-            notes.append(
-                f"The driver {name} is missing at {absent.sum()} of {len(absent)} cutoffs,"
-                " which go without it."
-            )
-    return notes

@@ -9,6 +9,7 @@ from crudecast.errors import InputError
 
 PARAMETERS: dict[str, Parameter] = {}
 PAIRS = {"drivers": "--driver", "lags": "--lag", "settings": "--set"}
+_LISTS = ("above", "below", "buckets", "hedge", "level", "method", "model")
 
 
 def _declare(name: str, kind: Any, info: Any, default: Any) -> None:
@@ -29,8 +30,28 @@ def _group(panel: str, *options: tuple[str, Any, str, str]) -> list[str]:
     for name, kind, shown, meaning in options:
         flag = PAIRS.get(name, f"--{name.replace('_', '-')}")
         info = typer.Option(flag, metavar=shown or None, help=meaning, rich_help_panel=panel)
-        _declare(name, kind | None, info, None)
+        if kind in (str, int, float):
+            # Typer would keep the last of a repeated option, so it gathers them under another name.
+            info.callback = _folded(name)
+            _declare(name, list[kind] | None, info, None)
+            PARAMETERS[name] = PARAMETERS[name].replace(name=f"every_{name}")
+        else:
+            _declare(name, kind | None, info, None)
     return [name for name, *_ in options]
+
+
+def _folded(name: str) -> Any:
+    """Make one argument of all an option's uses: lists add up, and other values must agree."""
+
+    def fold(context: typer.Context, values: Any) -> None:
+        if values and name in _LISTS:
+            context.params[name] = ", ".join(values)
+        elif len(set(values or ())) > 1:
+            raise typer.BadParameter("it takes one value, but was given several. Give it once.")
+        elif values:
+            context.params[name] = values[0]
+
+    return fold
 
 
 def pairs(option: str, given: list[str]) -> dict[str, Any]:
@@ -73,7 +94,7 @@ _group(
     ("months", int, "N", "Months after the current one, up to 24."),
     ("volumes", str, "FILE", "Quantities to buy: month, volume."),
     ("budget", float, "PRICE", "The budgeted price for a unit."),
-    ("hedge", str, "FRACTION@PRICE", "A swap on that share of the volumes."),
+    ("hedge", str, "FRACTION@PRICE", "A swap on that share of the volumes; repeatable."),
     ("paths", int, "N", "Simulated price paths."),
     ("data", str, "SOURCE", "The prices to use."),
     ("table", str, "NAME", "Export scores, tests, years, regimes or verdicts."),
@@ -98,6 +119,7 @@ READING = _group(
     ("encoding", str, "NAME", "The text's encoding, as in cp949."),
     ("market", str, "wti|brent", "Calendar and expiry rules."),
     ("as_of", str, "DATE", "Ignore all that came later."),
+    ("suspect", str, "drop|keep", "Settle prices and dates that cannot be right."),
 )
 LOADING = READING + _group(
     "Data",

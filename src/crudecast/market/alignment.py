@@ -4,7 +4,7 @@ import numpy as np
 
 from crudecast.arrays import Dates, Floats
 from crudecast.errors import InputError
-from crudecast.market.calendars import DAY, MONTHS, Calendar, business_days
+from crudecast.market.calendars import DAY, MONTHS, WEEKDAYS, Calendar, business_days
 from crudecast.market.catalogue import Publication, after_days
 from crudecast.market.quotes import Quotes
 
@@ -16,10 +16,13 @@ def publication_of(quotes: Quotes, lag: int | None, name: str | None = None) -> 
     name = name or quotes.name
     if lag is None:
         if quotes.publication is None:
+            why = f"{quotes.calendar.frequency}, and such a value is rarely published on its date"
+            if quotes.address:
+                why = f"{quotes.address}, whose release is not known, and a guess could look ahead"
             raise InputError(
-                f"The driver {name!r} is {quotes.calendar.frequency}, and such a value is rarely "
-                f"published on its date. Give --lag {name}=DAYS: the calendar days from a row's "
-                f"date (its last is {quotes.calendar.label(quotes.dates[-1])}) to its publication."
+                f"The driver {name!r} is {why}. Give --lag {name}=DAYS: the calendar days from a "
+                f"row's date (its last is {quotes.calendar.label(quotes.dates[-1])}) to its "
+                "publication."
             )
         return quotes.publication
     if not isinstance(lag, int | np.integer) or not 0 <= lag <= MAX_LAG:
@@ -80,6 +83,10 @@ def _next_dates(quotes: Quotes, days: Dates) -> Dates:
         return np.where(into >= np.timedelta64(24, "D"), last_day, following + into)
     if quotes.entry and quotes.entry.holidays:
         trading = business_days(quotes.entry.holidays, days[0], days[-1] + 9)
+    elif calendar.market is None and calendar.weekmask == WEEKDAYS:
+        # Whose holidays it keeps is unknown, so nothing is overdue on those of oil's two centres.
+        closed = [business_days(c, days[0], days[-1] + 9).holidays for c in ("US", "England")]
+        trading = np.busdaycalendar(holidays=np.concatenate(closed))
     else:
         trading = calendar.trading_days(days[0], days[-1] + 9)
     return np.busday_offset(days, 1, roll="backward", busdaycal=trading)

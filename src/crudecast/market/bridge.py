@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crudecast.errors import InputError
+from crudecast.market.alignment import publication_of
 from crudecast.market.history import ESTIMATED
 from crudecast.market.quotes import Quotes
 from crudecast.market.reading.tables import counted
@@ -14,14 +15,20 @@ _FEWEST_SHARED = 40
 _SHARED_USED = 250
 
 
-def bridged(target: Quotes, driver: Quotes, name: str) -> Quotes:
+def bridged(
+    target: Quotes, driver: Quotes, name: str, lag: int | None, today: np.datetime64
+) -> Quotes:
     """Add a row for each of the driver's later days: the last price plus the driver's change.
 
+    Only the driver's values that were published by ``today``, under its ``lag``, are used.
     The column ``estimated`` is 0 on real rows. On added ones it is the mean absolute error that
     the same estimate has had over the past year, for a gap of that many days.
     """
     if {target.calendar.frequency, driver.calendar.frequency} != {"daily"}:
         raise InputError(f"A bridge needs daily prices in both the target and {name}.")
+    driver = driver.published_by(today, publication_of(driver, lag, name))
+    if not len(driver.dates):
+        return target
     later = (driver.dates > target.dates[-1]) & target.calendar.is_open(driver.dates)
     days = int(later.sum())
     if not days:

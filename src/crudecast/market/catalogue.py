@@ -47,6 +47,7 @@ NEXT_DAY = after_days(1)
 EIA_PRICES = Publication(2, "on Wednesday for the days through Monday, 2 to 8 days late", 2)
 EIA_WEEKLY = Publication(5, "on the Wednesday after its Friday, later in a holiday week", 2)
 FED_RATES = Publication(3, "on Monday for the week before", 0)
+PUMP_PRICES = Publication(1, "on the Tuesday after its Monday, later in a holiday week", 1)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Putting rows in order, and deciding which of them are not bars."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -12,10 +13,11 @@ from crudecast.market.calendars import DAY, Calendar, weekday
 from crudecast.market.reading.shapes import as_text
 from crudecast.market.reading.tables import Table
 
+NEW_YORK = "America/New_York"
 _SETTLEMENTS = {
-    "wti": ("America/New_York", time(14, 30)),
+    "wti": (NEW_YORK, time(14, 30)),
     "brent": ("Europe/London", time(19, 30)),
-    None: ("America/New_York", time(17, 0)),
+    None: (NEW_YORK, time(17, 0)),
 }
 _LONG_WEEKEND = timedelta(days=4)
 _THIN_VOLUME = 0.25
@@ -63,7 +65,7 @@ def repeated_rows(table: Table, values: list[Floats]) -> Bools:
     for column in values:
         this, last = column[rows], column[rows - 1]
         for row in rows[(this != last) & ~(np.isnan(this) & np.isnan(last))][:1]:
-            date = str(table.dates[row]).removesuffix("T00:00:00").replace("T", " ")
+            date = written(table.dates[row])
             raise InputError(
                 f"{table.label} has two values for {date}: {as_text(column[row - 1])} in "
                 f"{table.place} {table.lines[row - 1]} and {as_text(column[row])} in "
@@ -71,6 +73,16 @@ def repeated_rows(table: Table, values: list[Floats]) -> Bools:
                 "series, name each in a column unique_id."
             )
     return repeats
+
+
+def written(date: np.datetime64) -> str:
+    """Write a row's date, with its time if it has one."""
+    return str(date).removesuffix("T00:00:00").replace("T", " ")
+
+
+def zeros_outside_range(values: Mapping[str, Floats]) -> Bools:
+    """Mark prices of 0 on rows whose low or high shows that the market was elsewhere."""
+    return (values["close"] == 0) & ((values.get("low", 0) > 0) | (values.get("high", 0) < 0))
 
 
 def stray_days(dates: Dates, calendar: Calendar) -> Bools:
@@ -87,17 +99,21 @@ def holiday_repeats(dates: Dates, close: Floats, calendar: Calendar) -> Bools:
     return ~calendar.is_open(dates) & np.append(False, close[1:] == close[:-1])
 
 
-def unsettled(dates: Dates, calendar: Calendar, seen: datetime) -> Bools:
+def new_york_day(moment: datetime) -> np.datetime64:
+    """Give New York's date at a moment."""
+    return np.datetime64(moment.astimezone(ZoneInfo(NEW_YORK)).date())
+
+
+def unsettled(dates: Dates, market: str | None, seen: datetime) -> Bools:
     """Mark the newest daily rows whose market had not settled at the moment ``seen``.
 
     An evening session is dated the next trading day. A series that runs further into the future
     than that is not live, and is left alone.
     """
-    zone, settlement = _SETTLEMENTS[calendar.market]
+    zone, settlement = _SETTLEMENTS[market]
     local = seen.astimezone(ZoneInfo(zone))
     first = np.datetime64(local.date()) + int(local.time() >= settlement)
-    live = dates[-1] <= np.datetime64((local + _LONG_WEEKEND).date())
-    return (dates >= first) & (live and calendar.frequency == "daily")
+    return (dates >= first) & (dates[-1] <= np.datetime64((local + _LONG_WEEKEND).date()))
 
 
 def thin_volume_note(volume: Floats) -> str:

@@ -15,12 +15,15 @@ from crudecast.market.alignment import align, publication_of
 from crudecast.market.bridge import bridged
 from crudecast.market.calendars import DAY
 from crudecast.market.catalogue import look_up
+from crudecast.market.cleaning import new_york_day
 from crudecast.market.curves import read_curve
 from crudecast.market.expiry import roll_column, strays_from_front
-from crudecast.market.history import CURVE, DRIVER, History
-from crudecast.market.quotes import NothingYet, Quotes, When, read_series
+from crudecast.market.gaps import steps_taken
+from crudecast.market.history import CURVE, DRIVER, STEPS, History
+from crudecast.market.quotes import Quotes, When, read_series
 from crudecast.market.reading.dates import parse_date
 from crudecast.market.reading.tables import DateFormatNeeded, counted
+from crudecast.market.rows import NothingYet
 from crudecast.market.sources import Source
 
 __all__ = [
@@ -51,9 +54,11 @@ def load(
     lags: Mapping[str, int] | None = None,
     curve: Source | None = None,
     as_of: When | None = None,
+    suspect: str | None = None,
     no_cache: bool = False,
     bridge: str | bool = False,
     usual: bool = False,
+    replay: bool = True,
 ) -> list[History]:
     """Load one History for each series of a source.
 
@@ -63,9 +68,12 @@ def load(
         lags: For some drivers, the calendar days from a value's date to its publication.
         curve: Futures contracts, in columns m1, m2 and so on.
         as_of: The last date to read from any of them.
+        suspect: What to do with the target's and the drivers' rows that cannot be right.
         bridge: The driver whose changes bring the target up to date; if true, a named spot
             source's own futures.
         usual: Whether a named source brings its usual drivers, as far as they can be had.
+        replay: Whether a service's target stops at what it had published by ``as_of``, which
+            otherwise only ends a sample.
     """
     drivers, lags = drivers or {}, lags or {}
     _check_names(drivers, lags)
@@ -77,16 +85,22 @@ def load(
         encoding=encoding,
         market=market,
         as_of=as_of,
+        suspect=suspect,
         no_cache=no_cache,
     )
+    today = new_york_day(downloads.now())
+    if as_of is not None:
+        today = min(today, parse_date(as_of, "--as-of").astype("M8[D]"))
+        targets = [_as_published(target, today) if replay else target for target in targets]
 
     def read(reader: Callable[..., Read], other: Source) -> Read:
         return read_side_file(partial(reader, as_of=as_of, no_cache=no_cache), other, date_format)
 
+    read_driver = partial(read, partial(read_series, suspect=suspect))
     inputs: dict[str, Quotes | None] = {}
     for name, driver in drivers.items():
         try:
-            inputs[name] = _one_series(name, read(read_series, driver))
+            inputs[name] = _one_series(name, read_driver(driver))
         except NothingYet:
             if as_of is None:
                 raise
@@ -95,13 +109,14 @@ def load(
     futures = entry.futures if entry and bridge is True else None
     wanted = [*(entry.drivers if entry and usual else ()), *([futures] if futures else [])]
     given = {quotes.entry for quotes in inputs.values() if quotes}
-    extra, absent = _usual([n for n in wanted if n not in inputs and look_up(n) not in given], read)
+    wanted = [name for name in wanted if name not in inputs and look_up(name) not in given]
+    extra, absent = _usual(wanted, read_driver)
     targets = [replace(target, notes=target.notes + absent) for target in targets]
     if bridge:
-        targets = [_up_to_date(target, extra | inputs, bridge) for target in targets]
+        targets = [_up_to_date(target, extra | inputs, bridge, lags, today) for target in targets]
     inputs |= extra if usual else {}
     contracts = None if curve is None else read(read_curve, curve)
-    return [_history(target, inputs, lags, contracts, as_of) for target in targets]
+    return [_history(target, inputs, lags, contracts, today) for target in targets]
 
 
 def read_side_file(reader: Callable[..., Read], source: Source, date_format: str | None) -> Read:
@@ -114,31 +129,46 @@ def read_side_file(reader: Callable[..., Read], source: Source, date_format: str
         return reader(source, date_format=date_format)
 
 
+def _as_published(target: Quotes, today: np.datetime64) -> Quotes:
+    if not (target.address and target.publication):
+        return target
+    known = target.published_by(today, target.publication)
+    if not len(known.dates):
+        raise NothingYet(f"{target.name} had published nothing by {today}. Give a later --as-of.")
+    return known
+
+
 def _usual(names: list[str], read: Callable) -> tuple[dict[str, Quotes | None], tuple[str, ...]]:
     """Fetch the named series that can be had, with a note for each that cannot."""
     found: dict[str, Quotes | None] = {}
     notes = []
     for name in dict.fromkeys(names):
         try:
-            found[name] = read(read_series, name)[0]
+            found[name] = read(name)[0]
         except InputError as error:
             notes.append(f"Carried on without {name}. {error}")
     return found, tuple(notes)
 
 
-def _up_to_date(target: Quotes, drivers: Mapping[str, Quotes | None], bridge: str | bool) -> Quotes:
+def _up_to_date(
+    target: Quotes,
+    drivers: Mapping[str, Quotes | None],
+    bridge: str | bool,
+    lags: Mapping[str, int],
+    today: np.datetime64,
+) -> Quotes:
     if isinstance(bridge, str):
         if bridge not in drivers:
             raise InputError(
                 f"--bridge names {bridge!r}, which is not a driver. Add --driver {bridge}=SOURCE."
             )
         driver = drivers[bridge]
-        return bridged(target, driver, bridge) if driver else target
+        return bridged(target, driver, bridge, lags.get(bridge), today) if driver else target
     futures = look_up(target.entry.futures) if target.entry else None
     for name, quotes in drivers.items():
         if futures and quotes and (quotes.entry == futures or look_up(name) == futures):
             try:
-                return bridged(target, quotes, name)
+                return bridged(target, quotes, name, lags.get(name), today)
             except InputError as error:
                 return replace(target, notes=(*target.notes, f"Not brought up to date. {error}"))
     return target
@@ -170,11 +200,11 @@ def _history(
     drivers: Mapping[str, Quotes | None],
     lags: Mapping[str, int],
     contracts: pd.DataFrame | None,
-    as_of: When | None,
+    today: np.datetime64,
 ) -> History:
     dates, calendar = target.dates, target.calendar
     last = calendar.label(dates[-1])
-    columns, notes = dict(target.values), [*target.notes, *_age_notes(target, as_of)]
+    columns, notes = dict(target.values), [*target.notes, *_age_notes(target, today)]
     for name, quotes in drivers.items():
         values = np.full(len(dates), np.nan)
         if quotes is not None:
@@ -185,6 +215,7 @@ def _history(
         if np.isnan(values[-1]):
             notes.append(f"Driver {name}: the value due by {last} is absent, so it is not used.")
         columns[DRIVER + name] = values
+    columns[STEPS] = steps_taken(dates, calendar)
     curve: dict[str, Floats] = {}
     if contracts is not None:
         curve = {name: values.to_numpy() for name, values in contracts.reindex(dates).items()}
@@ -205,11 +236,8 @@ def _history(
     return History(target.name, dates, columns, calendar, *reading)
 
 
-def _age_notes(target: Quotes, as_of: When | None) -> list[str]:
+def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:
     """Say that the last price is old, once a whole later bar has gone by without one."""
-    today = np.datetime64(downloads.now().date())
-    if as_of is not None:
-        today = min(today, parse_date(as_of, "--as-of").astype("M8[D]"))
     last, calendar = target.dates[-1], target.calendar
     steps = 1 if calendar.frequency == "daily" or calendar.intraday else 2
     if calendar.after(last.astype("M8[D]") + np.timedelta64(DAY - 1, "s"), steps)[-1] >= today:

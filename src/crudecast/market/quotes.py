@@ -4,27 +4,25 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats
 from crudecast.errors import InputError
-from crudecast.market import cleaning
-from crudecast.market.calendars import Calendar, infer_calendar
+from crudecast.market import cleaning, suspects
+from crudecast.market.calendars import Calendar, infer_calendar, infer_frequency
 from crudecast.market.catalogue import Entry, Publication
 from crudecast.market.reading.columns import BARS, choose_columns, split_series, unit_of
 from crudecast.market.reading.dates import parse_date
-from crudecast.market.reading.tables import Column, Table, counted
+from crudecast.market.reading.tables import Column, Table
 from crudecast.market.reading.words import CLOSES, fold, meaning
+from crudecast.market.rows import NothingYet, Rows, screen_dates, screen_prices
 from crudecast.market.services import usual_publication
 from crudecast.market.sources import Opened, Source, open_source
 
 When = str | datetime.date | np.datetime64
-
-
-class NothingYet(InputError):
-    """A series has no price on or before the date asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +40,7 @@ class Quotes:
         notes: The drops and every assumption, as sentences.
         publication: When a value becomes known; None if that cannot be assumed.
         entry: What the catalogue knows of the source.
+        address: ``service:ID``, for a service.
     """
 
     name: str
@@ -54,6 +53,7 @@ class Quotes:
     notes: tuple[str, ...]
     publication: Publication | None
     entry: Entry | None = None
+    address: str = ""
 
     @property
     def close(self) -> Floats:
@@ -65,6 +65,12 @@ class Quotes:
         """Columns ``date``, ``close`` and whichever of the others exist."""
         return pd.DataFrame({"date": self.dates, "close": self.close, **self.values})
 
+    def published_by(self, day: np.datetime64, rule: Publication) -> "Quotes":
+        """Keep the rows that were known on the evening of ``day``."""
+        known = rule.known_on(self.dates) <= day
+        values = {role: values[known] for role, values in self.values.items()}
+        return replace(self, dates=self.dates[known], values=values)
+
 
 def read_series(
     source: Source,
@@ -75,6 +81,7 @@ def read_series(
     encoding: str | None = None,
     market: str | None = None,
     as_of: When | None = None,
+    suspect: str | None = None,
     no_cache: bool = False,
 ) -> list[Quotes]:
     """Read a source's price series: one, or one for each series of a long table.
@@ -87,8 +94,11 @@ def read_series(
         encoding: The text's encoding.
         market: ``wti`` or ``brent``; a named source implies its own.
         as_of: The last date to keep. A date with no time covers its whole day.
+        suspect: ``drop`` or ``keep`` the rows that cannot be right, which are otherwise refused.
         no_cache: Whether a download leaves the cache alone.
     """
+    if suspect is not None and suspect not in suspects.CHOICES:
+        raise InputError(f"--suspect is {suspect!r}. Give drop or keep.")
     last = None if as_of is None else parse_date(as_of, "--as-of")
     market = Calendar(market=market and market.lower()).market
     opened = open_source(source, sheet, date_format, encoding, no_cache)
@@ -101,7 +111,8 @@ def read_series(
     for name, part in parts.items():
         part = replace(part, label=f"{part.label}, series {name!r}") if len(parts) > 1 else part
         try:
-            found.append(_quotes(name, cleaning.in_order(part, last), opened, column, market, last))
+            part = cleaning.in_order(part, last)
+            found.append(_quotes(name, part, opened, column, market, last, suspect))
         except NothingYet as error:
             absent.append((name, error))
     if not found:
@@ -137,30 +148,6 @@ def pick_table(opened: Opened, names: Sequence[str]) -> Table:
 REPEATED = "the same date and value twice"
 
 
-class _Rows:
-    """A series' rows while some are being dropped, with the count for each reason."""
-
-    def __init__(self, table: Table, values: dict[str, Floats]) -> None:
-        self.table, self.values = replace(table, columns=()), values
-        self.dropped: dict[str, int] = {}
-        self.notes: list[str] = []
-
-    def drop(self, unwanted: Bools, reason: str) -> None:
-        if not unwanted.any():
-            return
-        count = self.dropped[reason] = int(unwanted.sum())
-        newest = self.table.dates[unwanted][-1].astype("M8[D]")
-        when = f"{'the last on ' if count > 1 else ''}{newest}"
-        self.notes.append(f"Dropped {counted(count, 'row')} ({when}): {reason}.")
-        if unwanted.all():
-            raise NothingYet(
-                f"{self.table.label} has no prices left. {' '.join(self.notes)} "
-                "Check the file, or choose another column with --column."
-            )
-        self.table = self.table.take(~unwanted)
-        self.values = {role: values[~unwanted] for role, values in self.values.items()}
-
-
 def _quotes(
     name: str,
     table: Table,
@@ -168,6 +155,7 @@ def _quotes(
     column: str | None,
     market: str | None,
     as_of: np.datetime64 | None,
+    suspect: str | None,
 ) -> Quotes:
     if not len(table):
         raise NothingYet(f"{table.label} has no rows on or before {as_of}. Give a later --as-of.")
@@ -183,22 +171,20 @@ def _quotes(
 
     entry = opened.entry
     market = market or (entry.market if entry else None)
-    rows = _Rows(table, values)
+    rows = Rows(table, values)
     rows.drop(np.isnan(values["close"]), "no price")
+    rows.drop(cleaning.zeros_outside_range(rows.values), "a price of 0 outside the low and high")
     rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), REPEATED)
+    if suspect != "keep":
+        screen_dates(rows, cleaning.new_york_day(opened.fetched), suspect)
+    rows.drop(_live(rows.table.dates, opened, market, as_of), "the market had not yet settled")
+    if suspect != "keep":
+        screen_prices(rows, suspect)
     spot = entry is not None and entry.kind == "spot"
     calendar = infer_calendar(rows.table.dates, rows.values["close"], market, spot)
     rows.drop(cleaning.stray_days(rows.table.dates, calendar), "a weekend in a weekday series")
     repeats = cleaning.holiday_repeats(rows.table.dates, rows.values["close"], calendar)
     rows.drop(repeats, "a holiday that repeats the day before")
-    live = cleaning.unsettled(rows.table.dates, calendar, opened.fetched)
-    if market or opened.address.startswith("yahoo:"):
-        rows.drop(live, "the market had not yet settled")
-    elif live.any():
-        notes.append(
-            "The last row is dated today or later, and may be an unfinished day. "
-            "Give --market or --as-of to leave it out."
-        )
     if "volume" in values and not calendar.intraday:
         rows.notes.append(cleaning.thin_volume_note(rows.values["volume"]))
 
@@ -217,7 +203,24 @@ def _quotes(
             entry.publication if entry else usual_publication(opened.address, calendar.frequency)
         ),
         entry=entry,
+        address=opened.address,
     )
+
+
+def _live(dates: Dates, opened: Opened, market: str | None, as_of: np.datetime64 | None) -> Bools:
+    """Mark the daily rows that were still moving when the source was fetched, or at ``as_of``."""
+    live = np.zeros(len(dates), bool)
+    if opened.address.startswith("yahoo:"):
+        # Evening trading overwrites the day's bar, long after the settlement.
+        live = dates >= cleaning.new_york_day(opened.fetched)
+    if infer_frequency(dates) != "daily":
+        return live
+    if not opened.address:  # FRED and the EIA publish only finished days.
+        live = cleaning.unsettled(dates, market, opened.fetched)
+    if as_of is not None and as_of != as_of.astype("M8[D]"):
+        moment = as_of.astype("M8[s]").item().replace(tzinfo=ZoneInfo(cleaning.NEW_YORK))
+        live |= cleaning.unsettled(dates, market, moment)
+    return live
 
 
 def _choice_notes(table: Table, chosen: Mapping[str, Column]) -> list[str]:

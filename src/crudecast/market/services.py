@@ -5,7 +5,15 @@ import os
 import re
 
 from crudecast.errors import InputError
-from crudecast.market.catalogue import EIA_PRICES, EIA_WEEKLY, NEXT_DAY, SAME_DAY, Publication
+from crudecast.market.catalogue import (
+    EIA_PRICES,
+    EIA_WEEKLY,
+    FED_RATES,
+    NEXT_DAY,
+    PUMP_PRICES,
+    SAME_DAY,
+    Publication,
+)
 from crudecast.market.downloads import DownloadError, get
 from crudecast.market.reading.grids import check_size
 
@@ -14,6 +22,12 @@ _EIA_FREQUENCIES = {
     "petroleum/pri/spt": "daily",
     "petroleum/pri/fut": "daily",
     "petroleum/stoc/wstk": "weekly",
+}
+_FRED_FAMILIES = {
+    r"D(COIL|HOIL|GAS|RGAS|DFUEL|JFUEL|PROPANE)[A-Z]+|DHHNGSP": EIA_PRICES,
+    r"DEX[A-Z]{4}|DTWEX[A-Z]+": FED_RATES,
+    r"GAS(REG|MID|PRM|ALL|DES)[A-Z]*W": PUMP_PRICES,
+    r"(VIX|OVX|GVZ|EVZ|RVX|VX[A-Z]+)CLS": NEXT_DAY,
 }
 
 
@@ -90,7 +104,7 @@ def yahoo(ticker: str) -> bytes:
     if bars.empty:
         raise DownloadError("Yahoo sent no prices")
     bars = bars.filter(["Open", "High", "Low", "Close", "Volume"]).tz_localize(None)
-    return bars.to_csv(index_label="date").encode()
+    return bars.to_csv(index_label="date", date_format="%Y-%m-%d").encode()
 
 
 SERVICES = {"fred": fred, "eia": eia, "yahoo": yahoo}
@@ -99,8 +113,13 @@ SERVICES = {"fred": fred, "eia": eia, "yahoo": yahoo}
 def usual_publication(address: str, frequency: str) -> Publication | None:
     """Give the rule for a source outside the catalogue, or None if its lag cannot be assumed."""
     service, _, series = address.partition(":")
+    if service == "fred":
+        rules = (rule for ids, rule in _FRED_FAMILIES.items() if re.fullmatch(ids, series.upper()))
+        return next(rules, None)
     if frequency == "weekly" and service == "eia" and _eia_route(series)[0].endswith("stoc/wstk"):
         return EIA_WEEKLY
     if frequency not in ("daily", "hourly", "intraday"):
         return None
-    return {"fred": NEXT_DAY, "eia": EIA_PRICES}.get(service, SAME_DAY)
+    if service == "eia":
+        return EIA_PRICES if "/pri/" in _eia_route(series)[0] else None
+    return SAME_DAY
