@@ -5,9 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from crudecast.redaction import redacted
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the value, the rule and the remedy."""
+
+    def __init__(self, message: str = "") -> None:
+        # Messages quote names and addresses, and end up in terminals and logs.
+        super().__init__(redacted(message))
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:

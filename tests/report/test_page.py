@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crudecast.report.charts import figure, thin
-from crudecast.report.document import Chart, Document, Table, Trace
+from crudecast.report.charts import figure
+from crudecast.report.document import Chart, Document, Fan, Table, Trace
 from crudecast.report.page import fragment, page
+from crudecast.report.thinning import thin
 from tests.browser import DESKTOP, PHONE, check_page, drawn_charts, hover, opened
 from tests.report.documents import AWKWARD, awkward, fan, prices, study
 
@@ -27,6 +28,53 @@ def test_thinning_keeps_the_ends_the_extremes_and_the_gaps(n):
     assert len(kept) <= 503
     assert (np.diff(kept) > 0).all()
     assert set(kept) >= ({0, 100, 200, 300, n - 1} if n else set())
+
+
+def record(kind):
+    """Thirty years of prices, bands and marks, each of which tells the day that it belongs to."""
+    dates = pd.bdate_range("1995-01-02", periods=8000)
+    random = np.random.default_rng(0)
+    price = pd.Series(100 + random.normal(size=8000).cumsum() / 9, dates).round(2)
+    low = (price - 2 + random.normal(size=8000)).round(2)
+    marks = price[price < low]
+    if kind is Fan:
+        bands = pd.DataFrame({"centre": low + 2, "lo-95": low, "hi-95": low + 4})
+        return Fan("Record", "", price, bands, {"outside": marks}), price, marks
+    traces = [Trace("Price", price), Trace("outside", marks, "dots"), Trace("low", low)]
+    return Chart("Record", "", "", traces), price, marks
+
+
+@pytest.mark.parametrize("kind", [Fan, Chart])
+def test_every_trace_that_hovers_has_the_same_dates_and_no_mark_is_lost(kind):
+    block, price, marks = record(kind)
+    drawn = figure(block)
+    assert drawn.layout.meta["thinned"]
+    (dates,) = {trace.x for trace in drawn.data if trace.hoverinfo != "skip"}
+    traces = {trace.name: trace for trace in drawn.data}
+    assert traces["Price"].y.tolist() == price[list(dates)].tolist()
+    assert {price.min(), price.max()} <= set(traces["Price"].y)
+    assert traces["outside"].y.tolist() == marks.tolist()
+    told = [day for day, text in zip(dates, drawn.data[-1].text, strict=True) if text]
+    assert told == marks.index.strftime("%Y-%m-%d").tolist()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [Fan, Chart])
+def test_the_hover_shows_only_its_own_dates_figures(browser, tmp_path, kind):
+    block, price, marks = record(kind)
+    with opened(browser, saved(Document("Title", "Answer.", [block]), tmp_path)) as tab:
+        tips = next(drawn_charts(tab)).evaluate(
+            """chart => Array.from({length: 120}, (_, step) => {
+                Plotly.Fx.unhover(chart);
+                Plotly.Fx.hover(chart, {xpx: 100 + 3 * step, ypx: 100});
+                return chart.querySelector('.hoverlayer').textContent;
+            })"""
+        )
+    assert 0 < sum("outside" in tip for tip in tips) < len(tips)
+    for tip in tips:
+        day = tip[:10]
+        assert float(re.search(r"Price : ([\d.]+)", tip)[1]) == price[day]
+        assert ("outside" in tip) == (day in marks.index)
 
 
 def test_a_fan_opens_from_the_last_price_and_carries_its_label():

@@ -6,7 +6,6 @@ from hashlib import sha256
 from importlib.metadata import version
 from os import PathLike
 from typing import Any
-from urllib.parse import urlsplit
 
 import pandas as pd
 
@@ -14,6 +13,7 @@ from crudecast.api.result import Result
 from crudecast.engine.model import Model
 from crudecast.engine.settings import parts, settings_of
 from crudecast.market.history import History
+from crudecast.redaction import redacted
 
 _REPEATED = {"drivers": "--driver", "lags": "--lag", "settings": "--set"}
 _POSITIONAL = ("source", "files", "paper")
@@ -75,10 +75,6 @@ def _word(value: Any) -> str:
         return "FILE"
     if isinstance(value, Model):
         return value.name
-    if isinstance(value, str) and value.lower().startswith(("http://", "https://")):
-        # A page gets passed on, and an address may hold a password or a key.
-        address = urlsplit(value)
-        return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
     if callable(value) and not isinstance(value, PathLike):
         return f"{value.__module__}:{getattr(value, '__name__', 'function')}"
-    return str(value)
+    return redacted(value)  # Before quoting, which would break an address up.

@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from crudecast.errors import unknown
+from crudecast.inputs import File, spare
+from crudecast.redaction import redacted
 from crudecast.report.document import Block, Chart, Document, Fan
 
 MOST_DETAILED = 3
@@ -22,6 +24,7 @@ class Result:
         notes: What was dropped, assumed or left out on the way.
         provenance: The data's span and digest, the settings, the version and the command.
         label: A warning that goes on every table and chart; set by hindsight alone.
+        inputs: The files that were read, which ``save`` and ``report`` refuse to overwrite.
     """
 
     frame: pd.DataFrame
@@ -29,6 +32,14 @@ class Result:
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
     label: str = ""
+    inputs: frozenset[File] = frozenset()
+
+    def __post_init__(self) -> None:
+        # These quote users' names and addresses, and a result gets printed and passed on.
+        facts = {name: redacted(fact) for name, fact in self.provenance.items()}
+        object.__setattr__(self, "provenance", facts)
+        object.__setattr__(self, "title", redacted(self.title))
+        object.__setattr__(self, "notes", [redacted(note) for note in self.notes])
 
     @property
     def exit_status(self) -> int:
@@ -64,6 +75,7 @@ class Result:
         """Write the table as CSV, JSON, Parquet, xlsx, Markdown or LaTeX, by the path's ending."""
         from crudecast.report.files import write_table
 
+        spare(self.inputs, path)
         write_table(self.frame, Path(path), self.label)
 
     def report(self, path: str | PathLike[str]) -> None:
@@ -71,6 +83,7 @@ class Result:
         from crudecast.report.files import write_file
         from crudecast.report.page import page
 
+        spare(self.inputs, path)
         write_file(page(self.document(detailed=True)), Path(path))
 
     def plot(self, title: str | None = None) -> Any:

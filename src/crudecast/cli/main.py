@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from inspect import Signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,8 +13,11 @@ import typer
 
 import crudecast
 from crudecast.cli.commands import COMMANDS, Command
+from crudecast.cli.exits import Commands, status_of
 from crudecast.cli.options import PAIRS, PARAMETERS, pairs
 from crudecast.errors import InputError, unknown
+from crudecast.inputs import reserving, same_file
+from crudecast.redaction import plain
 
 if TYPE_CHECKING:
     from crudecast.api.result import Result
@@ -26,6 +30,7 @@ def _examples(*lines: str) -> str:
 
 
 app = typer.Typer(
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -53,12 +58,8 @@ def _root(
 
 def _callback(name: str, command: Command) -> Callable[..., None]:
     def call(**given: Any) -> None:
-        try:
-            status = _run(name, {key: value for key, value in given.items() if value is not None})
-        except InputError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            status = 2
-        raise typer.Exit(status)
+        asked = {key: value for key, value in given.items() if value is not None}
+        raise typer.Exit(_run(name, asked))
 
     call.__signature__ = Signature([PARAMETERS[key] for key in command.options])  # type: ignore[attr-defined]
     call.__annotations__ = {key: PARAMETERS[key].annotation for key in command.options}
@@ -80,29 +81,38 @@ def _run(name: str, given: dict[str, Any]) -> int:
         files.check_destination(Path(output))
     if report:
         files.check_destination(Path(report), files.PAGE_ENDINGS)
+    if output and report and _one_file(output, report):
+        raise InputError(f"--output {output} and --report {report} are one file. Name two.")
+    for driver in given.get("drivers", ()):
+        # Split at the = in its query, such an address would have its key quoted as a source.
+        if "://" in driver.partition("=")[0]:
+            raise InputError(f"--driver {driver} has no name. Write it as --driver NAME=SOURCE.")
     given |= {key: pairs(option, given[key]) for key, option in PAIRS.items() if key in given}
-    for written in filter(None, (output, report)):
-        _spare_inputs(written, given)
     subject = [given.pop(key) for key in ("source", "files", "paper", "name") if key in given]
-    result = getattr(crudecast, name)(*subject, **given)
+    with reserving(filter(None, (output, report))):
+        result = getattr(crudecast, name)(*subject, **given)
 
-    # Printed first, so that a disk that then fails cannot lose the result.
-    print(_text(result, form or "text").rstrip("\n"), flush=True)
-    for note in result.notes:
-        print(f"Note: {note}", file=sys.stderr)
-    if output:
-        result.save(output)
-    if report:
-        result.report(report)
+    # Each runs even if another fails. The last added goes first, so no file waits on a pager.
+    with ExitStack() as deliveries:
+        deliveries.callback(_print, result, form or "text")
+        if report:
+            deliveries.callback(result.report, report)
+        if output:
+            deliveries.callback(result.save, output)
     return result.exit_status
 
 
-def _spare_inputs(written: str, given: dict[str, Any]) -> None:
-    """Refuse to write a result over a file that it is read from."""
-    named = [*given.values(), *given.get("files", ()), *given.get("drivers", {}).values()]
-    read = {os.path.realpath(each.partition("#")[0]) for each in named if isinstance(each, str)}
-    if os.path.realpath(written) in read:
-        raise InputError(f"{written} is also an input, which would be lost. Choose another name.")
+def _one_file(first: str, second: str) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second) or same_file(first, second)
+
+
+def _print(result: "Result", form: str) -> None:
+    text = _text(result, form).rstrip("\n")
+    if form == "csv" and sys.stdout.isatty():  # A program that reads it needs the names unchanged.
+        text = "\n".join(map(plain, text.split("\n")))
+    print(text, flush=True)
+    for note in result.notes:
+        print(f"Note: {note}", file=sys.stderr)
 
 
 def _text(result: "Result", form: str) -> str:
@@ -119,6 +129,4 @@ def _text(result: "Result", form: str) -> str:
 
 def main() -> None:
     """Run the command line."""
-    for stream in (sys.stdout, sys.stderr):  # A series' name may not fit the terminal's encoding.
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    app(prog_name="crudecast")
+    sys.exit(status_of(lambda: app(prog_name="crudecast")))

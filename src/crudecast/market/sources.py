@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
@@ -16,17 +17,19 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
+from crudecast.inputs import note_input
 from crudecast.market import downloads
 from crudecast.market.catalogue import CATALOGUE, Entry, look_up
 from crudecast.market.reading.files import read_grids
 from crudecast.market.reading.grids import MAX_BYTES, Grid, check_size, from_frame
 from crudecast.market.reading.tables import Table, tables_of
 from crudecast.market.services import SERVICES
+from crudecast.redaction import login_in, redacted
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 
 _SERVICE = re.compile(rf"({'|'.join(SERVICES)}):(.*)", re.IGNORECASE)
-_ADDRESS = re.compile(r"(https?://)(?:[^/?#]*@)?([^?]*)", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,13 @@ def open_source(
             "Give a path, a name such as 'wti', or a pandas object with dates."
         )
     text, column = os.fspath(source), None
-    if "#" in text and not os.path.exists(text):  # noqa: PTH110 (Path raises for a long name)
+    if _ADDRESS.match(text) and set(login_in(text)) & set("/?#"):
+        raise InputError(
+            f"The password for {text} holds a /, ? or #, which would end the host's name."
+            " Write them as %2F, %3F and %23."
+        )
+    # Path would raise for a long name or an unknown user.
+    if "#" in text and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         text, _, picked = text.rpartition("#")
         named_sheet, _, column = picked.rpartition("!")
         sheet, column = named_sheet or sheet, column or None
@@ -88,14 +97,16 @@ def open_source(
             opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
             name = opened.name if ":" in text else text.lower()
             return replace(opened, name=name, column=column, entry=entry or opened.entry)
-        if match := _ADDRESS.match(text):
-            label = match[1] + match[2]
+        if _ADDRESS.match(text):
+            label = redacted(text.partition("?")[0])
             got = downloads.download(
                 text, label, lambda: downloads.get(text), parser(label), no_cache
             )
-            name = _stem(unquote(PurePosixPath(match[2]).name))
+            name = _stem(unquote(PurePosixPath(label).name))
             return Opened(name, got.content, column, fetched=got.fetched, notes=got.notes)
         if text == "-":
+            with suppress(OSError):  # A stand-in for standard input has no descriptor.
+                note_input(sys.stdin.fileno())
             return Opened(
                 "", parser("Standard input")(sys.stdin.buffer.read(MAX_BYTES + 1)), column
             )
@@ -118,6 +129,7 @@ def _sample_path() -> Path:
 def _read_file(path: Path) -> bytes:
     try:
         check_size(str(path), size=path.stat().st_size)
+        note_input(path)
         with path.open("rb") as file:
             return file.read(None if path.is_file() else MAX_BYTES + 1)
     except FileNotFoundError:

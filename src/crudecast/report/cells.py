@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
+from crudecast.redaction import plain
+
 MISSING = "-"
 GAP = 2
 """Characters between columns."""
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,6 @@ class Column:
         limit = limit // 2 if self.label else limit
         name = max(map(cell_len, self.name.split()), default=1)
         return max(min(self.longest, limit) if self.wraps else self.longest, min(name, limit))
-
-
-def plain(text: object) -> str:
-    """Put spaces in place of line breaks, escape codes and other control characters."""
-    return CONTROLS.sub(" ", str(text))
 
 
 def date_format(dates: pd.Series | pd.Index) -> str:

@@ -1,15 +1,17 @@
 """Plotly figures, defined once for the page and the notebook."""
 
 import html
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from crudecast.arrays import Floats, Ints
+from crudecast.redaction import plain
 from crudecast.report import cells, fans
 from crudecast.report.document import Chart, Fan, Trace
+from crudecast.report.thinning import shared_rows, thin
 
 POINTS = 16_000
 """The points that one chart draws at most, over all its traces."""
@@ -33,6 +35,8 @@ DATE_TICKS = [
 ]
 
 Spec = dict[str, Any]
+Reading = tuple[Spec, list[pd.Series]]
+"""A trace, and the value or the two bounds that its hover shows."""
 
 
 def figure(block: Fan | Chart, label: str = "", points: int = POINTS) -> go.Figure:
@@ -67,28 +71,14 @@ def figure(block: Fan | Chart, label: str = "", points: int = POINTS) -> go.Figu
     return go.Figure(traces, style | layout)
 
 
-def thin(values: Floats, points: int) -> Ints:
-    """Pick about ``points`` positions: the ends, and each stretch's low, high and first gap."""
-    if len(values) <= points:
-        return np.arange(len(values))
-    stretch = -(-2 * len(values) // points)
-    rows = np.pad(values, (0, -len(values) % stretch), mode="edge").reshape(-1, stretch)
-    gaps = np.isnan(rows)
-    starts = stretch * np.arange(len(rows))
-    lowest = starts + np.where(gaps, np.inf, rows).argmin(axis=1)
-    highest = starts + np.where(gaps, -np.inf, rows).argmax(axis=1)
-    missing = (starts + gaps.argmax(axis=1))[gaps.any(axis=1)]
-    return np.unique(np.r_[0, lowest, highest, missing, len(values) - 1])
-
-
 def _fan(fan: Fan, points: int) -> tuple[list[Spec], Spec]:
     past, whole = fans.recent_past(fan, spans=5, least=40), fans.from_last_price(fan)
     levels = fans.levels(fan)
-    each = min(TRACE_POINTS, points // (2 + 2 * len(levels) + len(fan.marks)))
-    # Bounds share their dates, so the widest band picks the rows for all.
+    each = min(TRACE_POINTS, points // (4 + 2 * len(levels) + len(fan.marks)))
     edges = [f"{side}-{level}" for level in levels[:1] for side in ("lo", "hi")] or ["centre"]
-    rows = [thin(whole[edge].to_numpy(float), each // len(edges)) for edge in edges]
-    forecast = whole.iloc[np.unique(np.concatenate(rows))]
+    rows = shared_rows([past, *(whole[edge] for edge in edges)], [*fan.marks.values()], each)
+    forecast = whole[whole.index.isin(rows)]
+    readings: list[Reading] = []
     digits = cells.number_format(whole["centre"]).removeprefix("z")
     traces = []
     for place, level in enumerate(levels):
@@ -104,41 +94,88 @@ def _fan(fan: Fan, points: int) -> tuple[list[Spec], Spec]:
         }
         traces.append(edge | _xy(lower) | {"showlegend": False, "hoverinfo": "skip"})
         traces.append(edge | _xy(upper) | band)
-    traces.append(_trace(Trace("Price", past), COLOURS.index(INK), each))
-    traces.append(_trace(Trace("Forecast", forecast["centre"]), 0, each))
-    for place, (name, marks) in enumerate(fan.marks.items(), start=1):
-        traces.append(_trace(Trace(name, marks, "dots"), place, each))
-    longest = max(len(series) for series in (past, *fan.marks.values()))
-    return traces, {
+        readings.append((traces[-1], [lower, upper]))
+    drawn = [(Trace("Price", past), COLOURS.index(INK)), (Trace("Forecast", whole["centre"]), 0)]
+    drawn += [(Trace(*mark, "dots"), pen) for pen, mark in enumerate(fan.marks.items(), start=1)]
+    for trace, pen in drawn:
+        kept = _on(rows, trace)
+        traces.append(_trace(kept, pen))
+        readings.append((traces[-1], [kept.values]))
+    return traces + _same_day_hover(readings, rows), {
         "xaxis": _x_axis("", past.index.append(whole.index)),
         "yaxis": _y_axis(fan.unit or "Price", whole["centre"]),
-        "meta": {"thinned": longest > each or len(forecast) < len(whole)},
+        "meta": {"thinned": any(not trace.values.index.isin(rows).all() for trace, _ in drawn)},
     }
 
 
 def _chart(chart: Chart, points: int) -> tuple[list[Spec], Spec]:
     series = [trace.values for trace in chart.traces] or [pd.Series(dtype=float)]
-    each = min(TRACE_POINTS, max(points // len(series), 100))
     pooled = pd.concat([values for values in series if len(values)] or series)
+    positions = pooled.index.nunique()
+    # A trace with gaps is spelled out for the hover, which takes the room of two more.
+    room = sum(1 if values.count() == positions else 3 for values in series)
+    each = min(TRACE_POINTS, max(points // room, 100))
+    in_step = pooled.index.dtype.kind in "Miu"
+    if in_step:
+        marks = [trace.values for trace in chart.traces if trace.style == "dots"]
+        lines = [trace.values for trace in chart.traces if trace.style != "dots"]
+        rows = shared_rows(lines, marks, each)
+        kept = [_on(rows, trace) for trace in chart.traces]
+    else:
+        kept = [
+            replace(trace, values=trace.values.iloc[thin(trace.values.to_numpy(float), each)])
+            for trace in chart.traces
+        ]
     # A guide is grey, so it uses up no colour.
-    pens = np.cumsum([trace.style != "guide" for trace in chart.traces]) - 1
+    pens = np.cumsum([trace.style != "guide" for trace in kept]) - 1
     traces = [
-        _trace(trace, 0 if chart.panels else pen, each)
-        for trace, pen in zip(chart.traces, pens, strict=True)
+        _trace(trace, 0 if chart.panels else pen) for trace, pen in zip(kept, pens, strict=True)
     ]
     layout: Spec = {
         "xaxis": _x_axis(chart.x_label, pooled.index),
         "yaxis": _y_axis(chart.y_label, pooled),
         "showlegend": len(traces) > 1 and not chart.panels,
         "bargap": 0.3,
-        "meta": {"thinned": max(map(len, series)) > each},
+        "meta": {"thinned": sum(len(trace.values) for trace in kept) < len(pooled)},
     }
     if layout["xaxis"]["type"] == "linear" and pooled.index.dtype.kind == "f":
         # Such traces seldom share their horizontal positions.
         layout["hovermode"] = "closest"
     if chart.panels and traces:
         _stack(chart, traces, layout)
+    if in_step:
+        readings = [(spec, [trace.values]) for spec, trace in zip(traces, kept, strict=True)]
+        traces += _same_day_hover(readings, rows)
     return traces, layout
+
+
+def _on(rows: pd.Index, trace: Trace) -> Trace:
+    return replace(trace, values=trace.values[trace.values.index.isin(rows)])
+
+
+def _same_day_hover(readings: list[Reading], rows: pd.Index) -> list[Spec]:
+    """Move the hover of traces that lack some rows to an unseen trace that has them all.
+
+    Plotly lists each trace's nearest point, which for such a trace may be another day's.
+    """
+    lines = pd.Series("", rows, dtype=object)
+    for spec, columns in readings:
+        known = pd.concat(columns, axis=1).dropna().groupby(level=0).last()
+        if 0 < len(known) < len(rows):
+            digits = cells.number_format(columns[-1])
+            figures = [" to ".join(format(v, digits) for v in row) for row in known.to_numpy()]
+            lines.loc[known.index] += [f"<br>{spec['name']} : {each}" for each in figures]
+            spec["hoverinfo"] = "skip"
+            spec.pop("hovertemplate", None)
+    if (lines == "").all():
+        return []
+    # Any height within the first axis's range will do, and leaves that range as it is.
+    heights = (columns[0].dropna() for spec, columns in readings if spec.get("yaxis", "y") == "y")
+    height = next((each.iloc[0] for each in heights if len(each)), 0.0)
+    unseen = {"type": "scatter", "mode": "lines", "line": {"width": 0}, "showlegend": False}
+    unseen["text"] = [line.removeprefix("<br>") for line in lines]
+    unseen |= {"hoverinfo": "x+text", "name": "", "legendrank": 3000}  # Listed last.
+    return [unseen | _xy(pd.Series(height, rows))]
 
 
 def _stack(chart: Chart, traces: list[Spec], layout: Spec) -> None:
@@ -169,9 +206,9 @@ def _end_ticks(values: pd.Series) -> Spec:
     return {"tickvals": [np.ceil(low / unit) * unit, np.floor(high / unit) * unit]}
 
 
-def _trace(trace: Trace, pen: int, points: int) -> Spec:
+def _trace(trace: Trace, pen: int) -> Spec:
     """Draw a series with the ``pen``-th colour; dashes and patterns vary once colours run out."""
-    values = trace.values.iloc[thin(trace.values.to_numpy(float), points)]
+    values = trace.values
     lap, colour = pen // len(COLOURS) % len(DASHES), COLOURS[pen % len(COLOURS)]
     spec = _xy(values) | {"type": "scatter", "name": _text(trace.name), "mode": "lines"}
     spec["yhoverformat"] = cells.number_format(values).removeprefix("z")
@@ -245,6 +282,4 @@ def _axis(title: str) -> Spec:
 
 def _text(words: object) -> str:
     """Escape what Plotly would read as HTML, as mathematics or as a hover template."""
-    return (
-        html.escape(cells.plain(words), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
-    )
+    return html.escape(plain(words), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")

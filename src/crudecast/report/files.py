@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import os
 import re
 from collections.abc import Callable, Collection
 from datetime import date
@@ -17,6 +18,8 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError, unknown
+from crudecast.inputs import note_input
+from crudecast.redaction import plain
 from crudecast.report import cells
 from crudecast.report.document import Document, Table
 from crudecast.storage import replacing
@@ -59,7 +62,8 @@ def check_destination(path: str | Path, endings: Collection[str] = TABLE_ENDINGS
         if path.is_dir():
             raise InputError(f"Cannot write {str(path)!r}: it is a folder. Name a file.")
         # Only a trial shows every reason, from permissions to a read-only disk.
-        TemporaryFile(dir=path.parent).close()
+        if _replaceable(target := _target(path)):
+            TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise _unwritable(path, error) from error
     if ending == ".parquet" and find_spec("pyarrow") is None:
@@ -71,10 +75,18 @@ def check_destination(path: str | Path, endings: Collection[str] = TABLE_ENDINGS
 
 
 def write_file(content: str | bytes, path: str | Path) -> None:
-    """Write a file whole or not at all, with text in UTF-8."""
+    """Write a file whole or not at all, with text in UTF-8. It keeps its mode and its links."""
+    data = content.encode() if isinstance(content, str) else content
     try:
-        with replacing(Path(path)) as scratch:
-            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+        target = _target(Path(path))
+        if _replaceable(target):
+            with replacing(target) as scratch:
+                scratch.write_bytes(data)
+            return
+        if target.is_file():
+            with TemporaryFile(dir=target.parent) as trial:  # A full disk fails here, harmlessly.
+                trial.write(data)
+        target.write_bytes(data)
     except OSError as error:
         raise _unwritable(path, error) from error
 
@@ -102,8 +114,12 @@ def read_back(path: str | PathLike[str]) -> pd.DataFrame:
         ".xlsx": partial(pd.read_excel, engine="calamine"),
     }
     as_csv = partial(pd.read_csv, dtype={"unique_id": str})
+    if re.match(r"\w\w+://", str(path)):
+        raise InputError(f"{path} is an address, and forecasts are read from files. Save it first.")
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path raises for an unknown user)
+    note_input(file)
     try:
-        return readers.get(Path(path).suffix.lower(), as_csv)(Path(path).expanduser())
+        return readers.get(file.suffix.lower(), as_csv)(file)
     except Exception as error:  # Each format's library has errors of its own.
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         raise InputError(
@@ -139,6 +155,18 @@ def as_json(document: Document, frame: pd.DataFrame) -> str:
             "provenance": dict(document.provenance),
         }
     )
+
+
+def _target(path: Path) -> Path:
+    """Follow links to the file that will change. Renaming over it would defy a read-only mode."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError("it is read-only")
+    return Path(os.path.realpath(path))
+
+
+def _replaceable(target: Path) -> bool:
+    """A new file cannot take the place of a pipe, a device, or a file that has several names."""
+    return not target.exists() or (target.is_file() and target.stat().st_nlink == 1)
 
 
 def _unwritable(path: str | Path, error: OSError) -> InputError:
@@ -204,7 +232,7 @@ def _aligned(table: list[cells.Column], escape: Callable[[str], str]) -> list[tu
 
 def _markdown(frame: pd.DataFrame, label: str) -> str:
     def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cells.plain(text))
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", plain(text))
 
     table = cells.columns(frame)
     header, *rows = _aligned(table, escape)
@@ -217,7 +245,7 @@ def _latex(frame: pd.DataFrame, label: str) -> str:
     """Give a ``tabular`` that needs the booktabs package."""
 
     def escape(text: str) -> str:
-        return re.sub(r"^-(?=\d)", "$-$", cells.plain(text).translate(LATEX))
+        return re.sub(r"^-(?=\d)", "$-$", plain(text).translate(LATEX))
 
     table = cells.columns(frame)
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, escape))

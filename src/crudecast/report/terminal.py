@@ -10,6 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text as Styled
 
+from crudecast.redaction import plain
 from crudecast.report import cells, fans
 from crudecast.report.document import Block, Document, Fan, Heading, Table, Text
 
@@ -78,7 +79,7 @@ def _draw(parts: Sequence[RenderableType], width: int, colour: bool) -> str:
 
 
 def _words(text: str, style: str = "") -> Styled:
-    return Styled(cells.plain(text), style)
+    return Styled(plain(text), style)
 
 
 def _label(label: str) -> list[Styled]:
@@ -159,7 +160,7 @@ def _fan(fan: Fan, width: int, colour: bool) -> Iterator[Styled]:
     yield Styled(f"{'':{margin + 2}}{start} {end:>{max(len(times) - len(start) - 1, 0)}}", "dim")
     legend = [("past", "price"), ("centre", "forecast")]
     legend += [(pen, f"{level}% band") for pen, level in reversed(bands.items())]
-    legend += [("marks", cells.plain(name)) for name in fan.marks]
+    legend += [("marks", plain(name)) for name in fan.marks]
     keys = (Styled.assemble(glyph(pen), " ", name) for pen, name in legend)
     yield Styled(" " * (margin + 2)) + Styled("   ").join(keys)
 
