@@ -146,7 +146,7 @@ def _view(model: Model, record: Record) -> History:
 def _volatility(state: State, history: History) -> str:
     moves = expected_moves(state, history)[:, 0]
     relative = moves / Returns.of(history).base
-    used = ["closes", *["high-low ranges"] * ("high" in history.columns), *state.facts["implied"]]
+    used = ["closes", *["high-low ranges"] * ("high" in history.columns), *state.facts["drivers"]]
     due = [
         f" The next close takes in a scheduled {kind} event, whose moves have been {effect:.2f}"
         " times the usual."

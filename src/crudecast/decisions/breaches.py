@@ -29,7 +29,8 @@ def textbook_vars(history: History, position: float, horizon: int) -> dict[str, 
     their exponentially weighted variance. Both grow with the root of the horizon.
     """
     base = Returns.of(history).base
-    losses = (-np.sign(position) * _moves(history) / pd.Series(base).shift()).dropna()
+    moves = _moves(history) / np.sqrt(history.steps)
+    losses = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
     per_unit = {
         "historical": losses.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
         "ewma": -ndtri(VAR_TAIL) * (losses**2).ewm(alpha=1 - _RISKMETRICS_DECAY).mean() ** 0.5,

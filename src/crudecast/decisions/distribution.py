@@ -11,6 +11,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Model
 from crudecast.forecasters import registry
 from crudecast.forecasters.bands import tail_probabilities
+from crudecast.forecasters.floors import height_above_zero, slowed
 from crudecast.market.expiry import roll_shifts
 from crudecast.market.history import History
 
@@ -38,9 +39,11 @@ class Distribution:
 
     Attributes:
         knots: Rising quantiles in price units, (steps, probabilities), free of roll jumps.
+        height: The most that it can lose, or 0 if there is no such limit.
     """
 
     knots: Floats
+    height: float = 0.0
 
     @classmethod
     def of(cls, history: History, row: Floats) -> "Distribution":
@@ -49,7 +52,8 @@ class Distribution:
         quoted = close + roll_shifts(history, len(row))
         changes = np.insert(row[:, 1:], _MIDDLE, row[:, 0], axis=1) - quoted[:, None]
         least = _NEGLIGIBLE * max(abs(close), _NEGLIGIBLE)
-        return cls(np.where(np.abs(changes) > least, changes, 0.0))
+        height = height_above_zero(history, history.close[-1:])[0]
+        return cls(np.where(np.abs(changes) > least, changes, 0.0), height)
 
     def __len__(self) -> int:
         return len(self.knots)
@@ -66,7 +70,9 @@ class Distribution:
         low = knots[0] + stretch * (knots[0] - knots[_TAIL_SPAN])
         high = knots[-1] + stretch * (knots[-1] - knots[-1 - _TAIL_SPAN])
         places, values = np.hstack([-_FAR, _KNOTS, _FAR]), np.hstack([low, knots, high])
-        return np.interp(logit(probabilities), places, values)
+        changes = np.interp(logit(probabilities), places, values)
+        left = self.height + knots[0] if self.height else 0.0
+        return np.where(changes < knots[0], knots[0] + slowed(changes - knots[0], left), changes)
 
     def evenly(self, step: int, count: int) -> Floats:
         """Give ``count`` equally likely changes, rising."""

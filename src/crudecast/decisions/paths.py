@@ -8,7 +8,8 @@ from numba import njit
 from crudecast.arrays import Floats
 from crudecast.decisions.distribution import Distribution
 from crudecast.engine.model import Job, seeded
-from crudecast.forecasters.bands import tail_probabilities
+from crudecast.forecasters.bands import student, tail_probabilities
+from crudecast.forecasters.floors import height_above_zero, slowed, unslowed
 from crudecast.forecasters.returns import SETTLING_ROWS, Returns
 from crudecast.forecasters.volatility import TRAINING_ROWS
 from crudecast.market.history import History
@@ -22,8 +23,6 @@ _LONG_MARGIN = 1.1
 _WILDEST = 4.0
 """The most that volatility can grow to, as a multiple of normal, unless it starts higher."""
 _LARGEST_SHOCK = 8.0
-_POSITIVE_SHARE = 0.99
-_DEEPEST_FALL = 0.95
 _MEAN_SIZE = np.sqrt(2 / np.pi)
 """A normal variable's mean absolute value, in standard deviations."""
 
@@ -56,11 +55,10 @@ def simulate(
         order = np.argsort(prices[row], kind="stable")
         prices[row, order] = centres[row] - bands.medians[row] + bands.evenly(row + 1, paths)
 
-    positive = np.mean(history.close > 0) >= _POSITIVE_SHARE
-    rooms = np.maximum(centres, 0) * positive
-    carried = _unbend(prices[seam] - centres[seam], rooms[seam]) - unmapped
+    heights = height_above_zero(history, centres)
+    carried = unslowed(prices[seam] - centres[seam], heights[seam]) - unmapped
     for row in range(seam + 1, len(shifts)):
-        _bend(prices[row], carried, centres[row], rooms[row])
+        prices[row] = centres[row] + slowed(prices[row] + carried, heights[row])
     return prices
 
 
@@ -85,16 +83,18 @@ def _wander(
 ) -> Floats:
     """Cumulative moves in price units, (steps, paths), in mirrored pairs and so without drift."""
     returns = Returns.of(history)
-    past = (returns.values[1:] / returns.typical()[:-1])[SETTLING_ROWS:]
-    past = np.minimum(np.abs(past[np.isfinite(past)]), _LARGEST_SHOCK)
-    if not past.any():
+    if np.isnan(returns.per_step).all():
         return np.zeros((steps, paths))
+    past = (returns.per_step[1:] / returns.typical()[:-1])[returns.settled :]
+    past = past[np.isfinite(past)]
+    past = past if len(past) >= SETTLING_ROWS else student(np.arange(0.005, 1, 0.01))
+    past = np.minimum(np.abs(past), _LARGEST_SHOCK)
     shocks = np.append(past, -past) / past.mean()
 
     # Volatility starts where the bands have it, since they also see ranges and implied volatility.
     width = np.abs(bands.evenly(len(bands), 200) - bands.medians[-1]).mean()
     start = width / (_MEAN_SIZE * np.sqrt(len(bands) * np.mean(shocks**2)))
-    usual = (returns.normal[-1] + np.nanmean(np.abs(returns.values))) / 2
+    usual = (returns.normal[-1] + np.nanmean(np.abs(returns.per_step))) / 2
     normal = _LONG_MARGIN * usual * returns.base[-1]
     draws = rng.integers(len(shocks), size=(steps, (paths + 1) // 2), dtype=np.uint16)
     moves = np.empty((steps, paths))
@@ -119,26 +119,3 @@ def _accumulate(
             moves[step, path] = total[path]
         for path in range(moves.shape[1] - half):
             moves[step, half + path] = -total[path]
-
-
-@njit(cache=True, nogil=True)
-def _bend(moves: Floats, carried: Floats, centre: float, room: float) -> None:
-    """Turn moves into prices, in place. Falls slow as they use up ``room``, if there is any.
-
-    A move of x < 0 rooms becomes x / sqrt(1 + x^2). Nothing is compounded, since that would lift
-    the mean far above the median.
-    """
-    for path in range(len(moves)):
-        move = moves[path] + carried[path]
-        if room > 0:
-            fall = min(move, 0.0)
-            move *= room / np.sqrt(room * room + fall * fall)
-        moves[path] = centre + move
-
-
-def _unbend(changes: Floats, room: float) -> Floats:
-    """Give the moves that ``_bend`` turns into these changes, up to the deepest fall."""
-    if not room:
-        return changes
-    falls = np.clip(changes / room, -_DEEPEST_FALL, 0)
-    return np.where(changes < 0, room * falls / np.sqrt(1 - falls**2), changes)

@@ -64,6 +64,13 @@ class Record:
         for note in state.notes + [STAND_IN] * (not np.isfinite(rows).all()):
             self._notes[model.name, note].add(block.refit)
 
+    def drivers_used(self, model: Model) -> set[str]:
+        """Name the drivers behind a model's newest rows. A user's own class may read any."""
+        if not type(model).__module__.startswith("crudecast."):
+            return set(self.history.drivers)
+        own = self.states[model].facts.get("drivers", ()) if model in self.states else ()
+        return set(own).union(*map(self.drivers_used, model.needs().values()))
+
     @property
     def notes(self) -> list[str]:
         """What the fits had to say, each remark once."""

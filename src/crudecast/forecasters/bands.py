@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Model, State
 from crudecast.errors import InputError
-from crudecast.forecasters.returns import from_moves, typical_move
+from crudecast.forecasters.floors import height_above_zero, slowed, unslowed
+from crudecast.forecasters.returns import Returns, from_moves, typical_move
 from crudecast.market.expiry import roll_shifts
 from crudecast.market.history import ESTIMATED, History
 
@@ -58,7 +59,8 @@ class Bands(Model):
             distances = np.hypot(distances, history[ESTIMATED][-1] * student(self.probabilities))
         # Models forecast the contract held today; past an expiry the quote is the next one's.
         centre = centres(history.tail(1))[0] + roll_shifts(history, job.horizon)
-        return centre[:, None] + np.column_stack([np.zeros(job.horizon), distances * sides])
+        offsets = slowed(distances * sides, height_above_zero(history, centre)[:, None])
+        return centre[:, None] + np.column_stack([np.zeros(job.horizon), offsets])
 
     def examples_needed(self, available: int) -> int:
         """Count the past errors that put at least one beyond the widest bound."""
@@ -79,8 +81,12 @@ def centres(history: History) -> Floats:
 
 
 def errors(history: History, forecasts: Floats) -> Floats:
-    """Outcome minus forecast, (rows, horizon); NaN until the outcome is known."""
-    return history.outcomes(forecasts.shape[1]) - (forecasts - history.close[:, None])
+    """Outcome minus forecast, (rows, horizon), as it would be with no floor, gap or stale price.
+
+    It is NaN until the outcome is known.
+    """
+    missed = history.outcomes(forecasts.shape[1]) - (forecasts - history.close[:, None])
+    return Returns.of(history).paced(unslowed(missed, height_above_zero(history, forecasts)))
 
 
 def lacks_driver(history: History) -> np.ndarray:

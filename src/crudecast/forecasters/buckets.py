@@ -11,6 +11,7 @@ from crudecast.arrays import Bools, Floats, Ints
 from crudecast.errors import InputError
 from crudecast.market.events import EVENT, ORDINARY
 from crudecast.market.history import History
+from crudecast.number_lists import split_numbers
 
 MAX_EDGES = 20
 # 64.10 - 60.10 is just under 4 in floating point, and belongs to the bucket that starts at 4.
@@ -27,7 +28,10 @@ class Buckets:
     @classmethod
     def parse(cls, given: str | float | Sequence[str | float]) -> "Buckets":
         """Read ``"4,10,15"``, ``"1%,2%"`` or a sequence of either; a leading 0 is implied."""
-        listed = given.split(",") if isinstance(given, str) else np.atleast_1d(given).tolist()
+        if isinstance(given, str):
+            listed = split_numbers("--buckets", given, apart=10)
+        else:
+            listed = np.atleast_1d(given).tolist()
         words = [str(each).strip().removeprefix("$") for each in listed]
         try:
             edges = [float(word.removesuffix("%")) for word in words]
@@ -47,7 +51,7 @@ class Buckets:
     @property
     def labels(self) -> list[str]:
         """Name the buckets, smallest first."""
-        unit = "%" * self.percent
+        unit = "%" if self.percent else ""
         spans = [f"{low:.12g}-{high:.12g}{unit}" for low, high in pairwise((0, *self.edges))]
         return [*spans, f"over {self.edges[-1]:.12g}{unit}"]
 
@@ -63,7 +67,8 @@ class Cases:
 
     Attributes:
         kinds: ``ordinary``, which is a day with no known event, and then the others.
-        moves: Absolute, less known rolls. NaN on the first row and on rolls of unknown size.
+        moves: Absolute, less known rolls. NaN on the first row, on rolls of unknown size and
+            after a gap.
         flags: (kinds, rows): the kind's rows whose move is known.
     """
 
@@ -74,7 +79,7 @@ class Cases:
     @classmethod
     def of(cls, history: History) -> "Cases":
         """Read a history's ``event:`` columns."""
-        moves = np.where(history.estimated, np.nan, np.abs(history.moves))
+        moves = np.where(history.estimated | (history.steps > 1), np.nan, np.abs(history.moves))
         events = history.group(EVENT)
         flags = np.array(list(events.values())).reshape(len(events), len(history)) == 1
         flags = np.vstack([~flags.any(axis=0), flags]) & np.isfinite(moves)

@@ -8,7 +8,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.settings import setting
-from crudecast.forecasters.lagged import drivers_left_out, gaps, recent_changes
+from crudecast.forecasters.lagged import account_for_drivers, gaps, recent_changes
 from crudecast.forecasters.returns import MEMORY
 from crudecast.learners.logistic import LogisticFit, LogisticSettings, choose_strength, fit_logistic
 from crudecast.learners.standardiser import Standardiser
@@ -123,7 +123,7 @@ class Logistic(Classifier):
         standardiser = Standardiser.fit(x)
         used = [name for name, usable in zip(inputs, standardiser.usable, strict=True) if usable]
         state.facts |= {"weights": {}, "indicators": list(indicators)}
-        state.notes += drivers_left_out(history, used)
+        account_for_drivers(state, history, used)
         if not used or y.all() or not y.any():
             state.notes.append("its inputs or its labels never vary, so it gives the base rate")
             return state

@@ -12,7 +12,7 @@ from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.settings import setting
 from crudecast.forecasters.bands import Bands, centres, errors, lacks_driver, student
 from crudecast.forecasters.event_effects import shrunk_effect
-from crudecast.forecasters.returns import MEMORY, SETTLING_ROWS, smooth
+from crudecast.forecasters.returns import CAP, MEMORY, SETTLING_ROWS, Returns, smooth
 from crudecast.forecasters.volatility import TRAINING_ROWS, expected_moves, fit_volatility
 from crudecast.market.events import NEXT
 from crudecast.market.history import History
@@ -44,7 +44,7 @@ class Conformal(Bands):
         state = fit_volatility(history, job.horizon)
         state.facts["events"] = _event_effects(history, expected_moves(state, history)[:, 0])
         scores, _ = self._scores(state, history)
-        tables = [_quantile_table(z, step) for step, z in enumerate(scores[SETTLING_ROWS:].T, 1)]
+        tables = [_quantile_table(z, step) for step, z in enumerate(scores.T, 1)]
         state.arrays["table"] = np.array(tables)
         tail = self.thinnest_tail
         if len(history) * tail < _PRIOR_CASES:
@@ -73,7 +73,9 @@ class Conformal(Bands):
             moves *= np.sqrt(1 + (history[NEXT + kind][:, None] <= steps) * (effect**2 - 1) / steps)
         missed = errors(history, centres(history))
         expected = moves * _skill(history, missed / moves, moves)
-        scores = missed / expected
+        # A few wrong prices, or the first moves of a new regime, must not make the tails.
+        scores = np.clip(missed / expected, -CAP, CAP)
+        scores[: Returns.of(history).settled] = np.nan
         # Over more steps a roll of unknown size is part of the error that the quote will have.
         scores[:-1, 0][np.isnan(history.moves[1:])] = np.nan
         return scores, expected
@@ -81,7 +83,7 @@ class Conformal(Bands):
 
 def _event_effects(history: History, expected: Floats) -> dict[str, float]:
     """How much larger than expected the moves into each kind's scheduled days have been."""
-    ratios = np.abs(history.outcomes(1)[:, 0]) / expected
+    ratios = np.abs(Returns.of(history).paced(history.outcomes(1))[:, 0]) / expected
     return {
         kind: shrunk_effect(ratios, np.where(np.isnan(bars), np.nan, bars == 1)).shrunk
         for kind, bars in history.group(NEXT).items()
@@ -94,7 +96,8 @@ def _skill(history: History, missed: Floats, moves: Floats) -> Floats:
     if (centres(history) == history.close[:, None]).all():
         return shares
     lacking = lacks_driver(history)[:, None]
-    pairs = np.abs([missed, history.outcomes(moves.shape[1]) / moves])
+    unchanged = np.broadcast_to(history.close[:, None], moves.shape)
+    pairs = np.abs([missed, errors(history, unchanged) / moves])
     # The small addition keeps the share near one while prices stand still.
     own, naive = np.where(lacking, np.nan, np.minimum(pairs, 20) + 0.01)
     for step in range(1, moves.shape[1] + 1):
@@ -107,6 +110,8 @@ def _skill(history: History, missed: Floats, moves: Floats) -> Floats:
 def _quantile_table(scores: Floats, step: int) -> Floats:
     """Quantiles on the grid with a median of zero, leaning on Student's t where cases are few."""
     scores = np.sort(scores[np.isfinite(scores)])
+    if len(scores) < SETTLING_ROWS:
+        return _STUDENT * (1 + 6 / SETTLING_ROWS)
     scores -= np.median(scores)
     cases = len(scores) / np.sqrt(step)  # Errors over several steps overlap.
     seen = np.interp(_GRID, (np.arange(len(scores)) + 0.5) / len(scores), scores)

@@ -12,7 +12,7 @@ from crudecast.engine.settings import setting
 from crudecast.forecasters.buckets import Buckets, Cases
 from crudecast.forecasters.classifiers import indicators_of
 from crudecast.forecasters.event_effects import PRIOR_CASES, Effect, shrunk_effect
-from crudecast.forecasters.returns import MEMORY, SETTLING_ROWS, typical_move
+from crudecast.forecasters.returns import MEMORY, Returns, typical_move
 from crudecast.forecasters.volatility import TRAINING_ROWS, expected_moves, fit_volatility
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
@@ -92,7 +92,7 @@ class Volatility(EventModel):
         state = fit_volatility(history.tail(TRAINING_ROWS), horizon=1)
         cases = Cases.of(history)
         ratios = cases.moves / np.append(np.nan, expected_moves(state, history)[:-1, 0])
-        ratios[:SETTLING_ROWS] = np.nan
+        ratios[: Returns.of(history).settled] = np.nan
         state.arrays |= {
             "ratios": ratios,
             "ordinary ratios": np.sort(ratios[cases.flags[0] & np.isfinite(ratios)]),

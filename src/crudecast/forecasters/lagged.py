@@ -46,12 +46,13 @@ def gaps(history: History, half_life: float) -> dict[str, Floats]:
     return found
 
 
-def drivers_left_out(history: History, used: list[str]) -> list[str]:
-    """Note each driver whose newest value is not among the inputs used."""
-    return [
+def account_for_drivers(state: State, history: History, used: list[str]) -> None:
+    """Record the drivers whose newest value is among the inputs used, and note the others."""
+    state.facts["drivers"] = [name for name in history.drivers if _lag_name(name, 0) in used]
+    state.notes += [
         f"the driver {name} is left out, since it is constant or has too few values"
         for name in history.drivers
-        if _lag_name(name, 0) not in used
+        if name not in state.facts["drivers"]
     ]
 
 
@@ -111,7 +112,7 @@ class Lagged(Model):
         state = self.learn(self.standard(standardiser, x), y, job.seed) if used else State()
         state.arrays |= vars(standardiser)
         state.facts["inputs"] = used
-        state.notes += drivers_left_out(history, used)
+        account_for_drivers(state, history, used)
         return state
 
     def predict(self, state: State, history: History, job: Job) -> Floats:

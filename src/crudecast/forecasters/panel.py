@@ -9,7 +9,7 @@ import numpy as np
 from crudecast.arrays import Floats, Ints
 from crudecast.engine.model import Job, Model, Reach
 from crudecast.errors import InputError
-from crudecast.forecasters.returns import MEMORY, in_moves, typical_move
+from crudecast.forecasters.returns import MEMORY, Returns, in_moves, typical_move
 from crudecast.market.history import History
 
 MEMBER = "member:"
@@ -65,7 +65,9 @@ class Panel:
         """Gather examples from row ``first`` on. A silent member counts as saying no change."""
         typical = typical_move(history)
         x = in_moves(member_changes(history), typical).swapaxes(1, 2)
-        y = in_moves(history.outcomes(horizon), typical)
+        outcomes = history.outcomes(horizon)
+        paced = Returns.of(history).paced(outcomes)
+        y = in_moves(np.where(np.isnan(paced), outcomes, paced), typical)
         known = np.isfinite(y) & np.isfinite(x).any(axis=2)
         known[:first] = False
         cutoff, step = np.nonzero(known)

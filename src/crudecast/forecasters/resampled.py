@@ -50,7 +50,8 @@ class _PastErrors(Bands):
     def fit(self, history: History, job: Job) -> State:
         missed = errors(history, history["centre"])
         if np.isfinite(missed).sum(axis=0).min() < 2:
-            missed = history.outcomes(job.horizon)  # The centre failed, so no-change stands in.
+            # The centre failed, so no-change stands in; or the price has stood still.
+            missed = history.outcomes(job.horizon)
         steps = [self.quantiles(each[np.isfinite(each)], job.seed) for each in missed.T]
         return State({"offsets": np.array(steps)})
 

@@ -20,43 +20,72 @@ SETTLING_ROWS = 10
 CAP = 12.0
 """The largest return that estimation sees, in long-run mean absolute returns."""
 
-_LONG_RUN = 250.0
+_LONG_RUN = 0.5 ** (1 / 250)
 _TINY = 2.0**-40
+_ROUNDING = 1e-12
+_LATEST = 5
+_FIRST_CAP = 0.25
+"""The cap until there is a long-run mean to set it by."""
 
 
 @dataclass(frozen=True, eq=False)
 class Returns:
     """A series' changes as fractions of a floored price. Every row uses earlier rows only.
 
+    A price that repeats is stale, not calm: it says nothing about volatility, and the move that
+    ends the stretch is spread over all of it, as is a move over missing days.
+
     Attributes:
         base: The absolute price, but at least a quarter of its usual level and ten usual moves.
         values: Each change over the base before it, capped, since one day like 2020-04-20 would
             otherwise set volatility for months. NaN first, and on rolls of unknown size.
-        normal: The long-run mean absolute return.
+        per_step: ``values`` over the root of the steps that each took; NaN on stale rows too.
+        normal: The long-run mean absolute return of one step.
+        clock: The steps from the first row to the newest price that was not stale.
+        steps: The steps from the row before.
     """
 
     base: Floats
     values: Floats
+    per_step: Floats
     normal: Floats
+    clock: Floats
+    steps: Floats
 
     @classmethod
     def of(cls, history: History) -> "Returns":
         """Measure the target, with its rolls taken out."""
-        return cls.from_moves(history.close, history.moves)
+        steps = history.steps.copy()
+        return cls(*_measure(np.abs(history.close), history.moves, steps), steps)
 
     @classmethod
     def from_moves(cls, prices: Floats, moves: Floats) -> "Returns":
-        """Measure any series; NaN prices and moves are passed over."""
-        size = np.abs(prices)
-        floor = np.fmax(smooth(size, _LONG_RUN) / 4, 10 * smooth(np.abs(moves), _LONG_RUN))
-        base = np.fmax(size, floor)
-        base[base == 0] = _TINY  # Only while a series has never been anything but zero.
-        values, normal = _capped(np.append(np.nan, moves[1:] / base[:-1]), 0.5 ** (1 / _LONG_RUN))
-        return cls(base, values, normal)
+        """Measure any series, a step to a row; NaN prices and moves are passed over."""
+        steps = np.ones(len(prices))
+        return cls(*_measure(np.abs(prices), moves, steps), steps)
+
+    @property
+    def settled(self) -> int:
+        """The first row that follows enough moves for their averages to be learnt from."""
+        return int(np.isfinite(self.per_step).cumsum().searchsorted(SETTLING_ROWS))
+
+    def paced(self, changes: Floats) -> Floats:
+        """Rescale changes over 1..horizon rows, (rows, horizon), to as many steps.
+
+        They are NaN where the price was stale throughout.
+        """
+        horizon = changes.shape[1]
+        padded = np.append(self.clock[1:], np.full(horizon, np.nan))
+        taken = np.lib.stride_tricks.sliding_window_view(padded, horizon) - self.clock[:, None]
+        return changes * np.sqrt(np.arange(1, horizon + 1) / np.where(taken > 0, taken, np.nan))
 
     def size(self, half_life: float) -> Floats:
-        """The recent mean absolute return, never quite zero."""
-        return np.fmax(smooth(np.abs(self.values), half_life), self.normal / 20)
+        """The recent mean absolute return of one step, never quite zero."""
+        return np.fmax(self.recent(np.abs(self.per_step), half_life), self.normal / 20)
+
+    def recent(self, values: Floats, half_life: float) -> Floats:
+        """As ``smooth``, but the past also fades over a gap."""
+        return _smooth(np.array(values), 0.5 ** (1 / half_life), self.steps)
 
     def typical(self) -> Floats:
         """The absolute return to expect after each row: a blend of three memories."""
@@ -83,13 +112,16 @@ def from_moves(scaled: Floats, typical: float) -> Floats:
 
 def smooth(values: Floats, half_life: float) -> Floats:
     """The exponentially weighted mean up to each row, passing over NaN."""
-    return _smooth(np.array(values, dtype=np.float64), 0.5 ** (1 / half_life))
+    return _smooth(np.array(values, dtype=np.float64), 0.5 ** (1 / half_life), np.ones(len(values)))
 
 
 @njit(cache=True, nogil=True)
-def _smooth(values: Floats, keep: float) -> Floats:
+def _smooth(values: Floats, keep: float, steps: Floats) -> Floats:
     total, weight, mean = 0.0, 0.0, np.nan
     for i in range(len(values)):
+        if steps[i] > 1 and weight > 1:  # However long the gap, the past counts as one case.
+            weight = max(weight * keep ** (steps[i] - 1), 1.0)
+            total = mean * weight
         if not np.isnan(values[i]):
             total, weight = keep * total + values[i], keep * weight + 1
             mean = total / weight
@@ -98,14 +130,43 @@ def _smooth(values: Floats, keep: float) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _capped(values: Floats, keep: float) -> tuple[Floats, Floats]:
-    normal = np.empty_like(values)
-    total, weight, mean = 0.0, 0.0, _TINY
-    for i in range(len(values)):
-        if not np.isnan(values[i]):
-            if weight > 10 and total > 0:
-                values[i] = min(max(values[i], -CAP * mean), CAP * mean)
-            total, weight = keep * total + abs(values[i]), keep * weight + 1
-            mean = max(total / weight, _TINY)
-        normal[i] = mean
-    return values, normal
+def _measure(
+    sizes: Floats, moves: Floats, steps: Floats
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Give the fields of ``Returns``. The floor learns from capped figures, as the cap does."""
+    base, normal, clock = np.empty_like(sizes), np.empty_like(sizes), np.empty_like(sizes)
+    values, per_step = np.full_like(sizes, np.nan), np.full_like(sizes, np.nan)
+    latest = np.zeros(_LATEST)
+    returns = changes = levels = weight = peak = floor = now = waited = 0.0
+    mean, before, seen, capped = _TINY, _TINY, 0, -1
+    for i in range(len(sizes)):
+        waited += steps[i]
+        if i == 0 or np.isnan(moves[i]):
+            now, waited = now + waited, 0.0
+        elif abs(moves[i]) <= _ROUNDING * before:
+            values[i] = 0.0
+        else:
+            # A series that has only ever been zero has no base but this first move's.
+            before = before if before > _TINY else 10 * abs(moves[i])
+            size = abs(moves[i]) / before / np.sqrt(waited)
+            latest[seen % _LATEST], seen = size, seen + 1
+            cap = CAP * mean if seen > SETTLING_ROWS else _FIRST_CAP
+            if size > cap:
+                # One wrong price makes two large moves. A third shows that the market has changed.
+                undone = capped == i - 1 and abs(moves[i] + moves[i - 1]) < abs(moves[i]) / 10
+                size, capped = mean if undone else min(size, max(cap, 2 * np.median(latest))), i
+            per_step[i] = np.sign(moves[i]) * size
+            values[i] = per_step[i] * np.sqrt(waited / steps[i])
+            returns, weight = _LONG_RUN * returns + size, _LONG_RUN * weight + 1
+            usual = min(before, 4 * levels / (weight - 1)) if seen > 1 else before
+            changes = _LONG_RUN * changes + size * usual
+            levels = _LONG_RUN * levels + min(sizes[i], 4 * usual)
+            mean = max(returns / weight, _TINY)
+            # After a lasting collapse the old level must soon stop being the usual one.
+            peak = max(0.8 * peak, sizes[i], 10 * abs(moves[i]))
+            floor = min(max(levels / 4, 10 * changes) / weight, 2 * peak)
+            now, waited = now + waited, 0.0
+        if not np.isnan(sizes[i]):
+            before = max(sizes[i], floor) or _TINY
+        base[i], normal[i], clock[i] = before, mean, now
+    return base, values, per_step, normal, clock

@@ -6,7 +6,7 @@ import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine.model import State
-from crudecast.forecasters.returns import CAP, SETTLING_ROWS, Returns, smooth
+from crudecast.forecasters.returns import CAP, Returns, smooth
 from crudecast.learners.scaling import standardise
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
@@ -14,7 +14,7 @@ from crudecast.market.history import History
 TRAINING_ROWS = 8000
 _HALF_LIFE = 1000
 _RIDGE = 60.0
-_IMPLIED_NAME = re.compile(r"ovx|vix|implied|volatility|\b(iv|vol)\b", re.IGNORECASE)
+_IMPLIED_NAME = re.compile(r"ovx|vix|implied|volatility|\biv\b", re.IGNORECASE)
 
 
 def fit_volatility(history: History, horizon: int) -> State:
@@ -27,24 +27,25 @@ def fit_volatility(history: History, horizon: int) -> State:
     returns = Returns.of(history)
     implied = [name for name, v in history.drivers.items() if _is_implied(name, v, returns)]
     anchor, inputs = _inputs(history, returns, implied)
-    standardiser = Standardiser.fit(inputs[SETTLING_ROWS:])
-    x = _with_intercept(standardiser(inputs[SETTLING_ROWS:]))
+    first = min(returns.settled, len(history) - 1)
+    standardiser = Standardiser.fit(inputs[first:])
+    x = _with_intercept(standardiser(inputs[first:]))
 
-    daily = np.abs(returns.values)
+    daily = np.abs(returns.per_step)
     ranges = _ranges(history, returns)
     daily = np.where(np.isfinite(ranges), (daily + ranges) / 2, daily)
     totals = np.append(np.cumsum(np.where(np.isnan(daily), anchor, daily)), [np.nan] * horizon)
     ahead = np.lib.stride_tricks.sliding_window_view(totals[1:], horizon) - totals[:-horizon, None]
-    y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[SETTLING_ROWS:]
+    y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[first:]
     # A quiet spell followed by any move at all gives ratios that would swamp the rest.
     slopes = _gamma_regression(x, np.clip(y, 1e-3, CAP))
-    return State(vars(standardiser) | {"slopes": slopes}, {"implied": implied})
+    return State(vars(standardiser) | {"slopes": slopes}, {"drivers": implied})
 
 
 def expected_moves(state: State, history: History) -> Floats:
     """The absolute change to expect 1..horizon steps after each row, in price units."""
     returns = Returns.of(history)
-    anchor, inputs = _inputs(history, returns, state.facts["implied"])
+    anchor, inputs = _inputs(history, returns, state.facts["drivers"])
     x = _with_intercept(Standardiser.from_arrays(state.arrays)(inputs))
     factors = np.exp(x @ state.arrays["slopes"])
     return (returns.base * anchor)[:, None] * factors * np.sqrt(np.arange(1, factors.shape[1] + 1))
@@ -54,12 +55,14 @@ def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Flo
     """A plain estimate of volatility, and (rows, inputs) that say how to correct it."""
     anchor = returns.size(20)
     levels = [returns.size(half_life) for half_life in (2, 8, 30, 120)]
-    levels.append(np.fmax(np.sqrt(smooth(returns.values**2, 3)), returns.normal / 20))
+    levels.append(np.fmax(np.sqrt(returns.recent(returns.per_step**2, 3)), returns.normal / 20))
     ranges = _ranges(history, returns)
     if "high" in history.columns:
-        levels += [np.maximum(smooth(ranges, life), returns.normal / 20) for life in (1, 4, 20)]
+        levels += [
+            np.maximum(returns.recent(ranges, life), returns.normal / 20) for life in (1, 4, 20)
+        ]
     inputs = [np.log(level / anchor) for level in levels]
-    inputs += [np.log(anchor), smooth(returns.values, 10) / anchor]
+    inputs += [np.log(anchor), returns.recent(returns.per_step, 10) / anchor]
     for name in implied:
         level = _log_positive(history.drivers[name])
         inputs += [level - np.log(anchor), level - smooth(level, 7), level - smooth(level, 120)]
@@ -73,7 +76,8 @@ def _ranges(history: History, returns: Returns) -> Floats:
     high, low = history["high"], history["low"]
     before = history.close - np.diff(history.held, prepend=np.nan)
     span = np.where(high > low, np.maximum(high, before) - np.minimum(low, before), np.nan)
-    span[np.isnan(returns.values)] = np.nan
+    span[np.isnan(returns.per_step)] = np.nan
+    span /= np.sqrt(history.steps)
     return np.minimum(span / np.append(np.nan, returns.base[:-1]) / 2, CAP * returns.normal)
 
 
@@ -82,8 +86,9 @@ def _is_implied(name: str, values: Floats, returns: Returns) -> bool:
     if _IMPLIED_NAME.search(name.replace("_", " ")):
         return True
     anchor = returns.size(20)[:-1]
-    next_move = np.minimum(np.abs(returns.values[1:]) / anchor, CAP)
-    table = np.column_stack([np.log(anchor), _log_positive(values[:-1]), next_move])[SETTLING_ROWS:]
+    next_move = np.minimum(np.abs(returns.per_step[1:]) / anchor, CAP)
+    table = np.column_stack([np.log(anchor), _log_positive(values[:-1]), next_move])
+    table = table[returns.settled :]
     table = table[np.isfinite(table).all(axis=1)]
     if len(table) < 250:
         return False
@@ -107,7 +112,9 @@ def _gamma_regression(x: Floats, y: Floats) -> Floats:
     weighted = x.T * recency / recency.mean()
     inverse = np.linalg.inv(weighted @ x + np.diagflat(penalty))
     slopes = np.zeros((x.shape[1], y.shape[1]))
-    slopes[0] = np.log(np.nanmean(y, axis=0))
+    known = np.isfinite(y)
+    # One case of a ratio of one stands in for a step that no row has reached.
+    slopes[0] = np.log((np.nansum(y, axis=0) + 1) / (known.sum(axis=0) + 1))
     for _ in range(10):
         surprise = np.nan_to_num(y * np.exp(-x @ slopes) - 1)
         slopes += np.clip(inverse @ (weighted @ surprise - penalty * slopes), -0.5, 0.5)

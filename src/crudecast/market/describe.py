@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Dates, Floats
-from crudecast.market.calendars import DAY, MONTHS, WEEK, Calendar
+from crudecast.arrays import Floats
+from crudecast.market.gaps import missing_bars
 from crudecast.market.history import History
 from crudecast.market.quotes import Quotes
 
@@ -78,7 +78,7 @@ class Description:
 def describe(series: Quotes | History) -> Description:
     """Describe a series' closes."""
     dates, close, label = series.dates, series.close, series.calendar.label
-    missing, change = _missing_bars(dates, series.calendar), np.diff(close)
+    missing, change = missing_bars(dates, series.calendar), np.diff(close)
     # Scaled, so that fourth powers neither overflow nor vanish.
     scale = float(np.ptp(close)) or np.nan
     centred = (close - close.mean()) / scale
@@ -113,23 +113,6 @@ def describe(series: Quotes | History) -> Description:
 
 def _largest(sizes: np.ndarray) -> list[int]:
     return [row for row, size in pd.Series(sizes).nlargest(_LISTED).items() if size > 0]
-
-
-def _missing_bars(dates: Dates, calendar: Calendar) -> np.ndarray:
-    """Count the bars that the calendar expects strictly between each row and the next."""
-    if calendar.intraday:
-        weeks, seconds = np.divmod(dates.astype(np.int64) + 3 * DAY, WEEK)
-        before, through = (
-            weeks * len(calendar.slots) + np.searchsorted(calendar.slots, seconds, side)
-            for side in ("left", "right")
-        )
-        return before[1:] - through[:-1]
-    days = dates.astype("M8[D]")
-    if calendar.frequency == "daily":
-        trading = calendar.trading_days(days[0], days[-1])
-        return np.busday_count(days[:-1] + 1, days[1:], busdaycal=trading)
-    length = 7 if calendar.frequency == "weekly" else 30.44 * MONTHS[calendar.frequency]
-    return np.maximum(np.round(np.diff(days).astype(np.int64) / length).astype(np.int64) - 1, 0)
 
 
 def _dickey_fuller(prices: Floats, lags: int) -> DickeyFuller | None:

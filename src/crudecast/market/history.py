@@ -12,6 +12,7 @@ from crudecast.market.calendars import Calendar
 DRIVER = "driver:"
 CURVE = "curve:"
 ESTIMATED = "estimated"
+STEPS = "steps"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,8 @@ class History:
             and finite. The rest are NaN where unknown: ``open``, ``high``, ``low``, ``volume``;
             ``driver:NAME``; ``curve:m1`` and so on; ``roll``, the part of a day's change that is
             only a switch of contract (0 on other days, NaN where its size is unknown);
-            ``estimated``, above 0 on bridged rows; and the rows of the models that a model needs.
+            ``steps``, above 1 after a gap; ``estimated``, above 0 on bridged rows; and the rows
+            of the models that a model needs.
         calendar: What is known ahead: the dates of future bars.
         unit: The price's unit, or empty.
         notes: What was dropped or assumed on loading.
@@ -97,6 +99,11 @@ class History:
     def moves(self) -> Floats:
         """Each row's change less its roll; NaN first, and on a roll of unknown size."""
         return np.diff(self.close, prepend=np.nan) - self.columns.get("roll", 0.0)
+
+    @property
+    def steps(self) -> Floats:
+        """How many bars of the calendar each row's change took: 1, except after a gap."""
+        return self.columns[STEPS] if STEPS in self.columns else np.ones(len(self))
 
     @cached_property
     def held(self) -> Floats:

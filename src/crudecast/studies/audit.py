@@ -8,7 +8,7 @@ import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, blaming
-from crudecast.market.history import History
+from crudecast.market.history import STEPS, History
 
 # Far above a Fourier transform's rounding, and far below any leak that could matter.
 _TOLERANCE = 1e-9
@@ -43,7 +43,7 @@ def with_other_future(history: History, row: int, seed: int) -> History:
     columns = {}
     for name, values in history.columns.items():
         known = values[np.isfinite(values)]
-        if name == "roll" or not len(known):
+        if name in ("roll", STEPS) or not len(known):
             continue
         before = values[: row + 1]
         pivot = np.append(known[0], before[np.isfinite(before)])[-1]
