@@ -37,8 +37,9 @@ def test_an_event_counts_from_its_own_day_without_waiting_for_a_refit():
 
 def test_past_its_date_a_calendar_is_said_to_be_unknown():
     result = crudecast.events(bars(end="2026-03-02"), **QUIET)
-    unknown = result.coming.query("status == 'calendar unknown'")
+    unknown = result.coming[result.coming["date"].isna()]
     assert unknown["kind"].tolist() == ["opec", "hurricane"]
+    assert "cannot be listed for: opec (calendar unknown after 2024-12-31)" in words(result)
     assert "opec: calendar unknown after 2024-12-31" in " ".join(result.notes)
 
 

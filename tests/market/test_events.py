@@ -70,13 +70,18 @@ def test_outside_its_span_a_calendar_is_unknown():
 
 def test_coming_never_passes_silence_off_as_no_events():
     coming = Diary.read().coming(np.datetime64("2027-01-15"))
-    assert coming.astype(str).to_numpy().tolist() == [
+    assert coming.dropna().astype(str).to_numpy().tolist() == [
         ["2027-01-21", "inventory", "scheduled"],
         ["2027-01-27", "fomc", "scheduled"],
         ["2027-01-27", "inventory", "scheduled"],
-        ["2027-01-16", "opec", "calendar unknown"],
-        ["2027-01-16", "hurricane", "calendar unknown"],
     ]
+    assert coming.loc[coming["date"].isna(), ["kind", "status"]].to_numpy().tolist() == [
+        ["opec", "calendar unknown after 2024-12-31"],
+        ["hurricane", "calendar unknown after 2025-12-31"],
+    ]
+    early = Diary.read().coming(np.datetime64("1990-01-02")).set_index("kind")
+    assert early.loc["fomc", "status"] == "calendar unknown before 2000-01-01"
+    assert early["date"].isna().all()
     before_katrina = Diary.read().coming(np.datetime64("2005-08-25")).set_index("kind")
     assert before_katrina.loc["hurricane", "status"] == "not known in advance"
 

@@ -114,5 +114,5 @@ def _changes(history: History, ahead: Forecast, rising: Any) -> pd.DataFrame:
 def _essentials(part: Result) -> list[Block]:
     """Of the events, only today's chances and what is coming; and one fan for the terminal."""
     if isinstance(part, Events):
-        return [part.blocks()[0], Table("Coming events", part.coming)]
+        return [part.blocks()[0], *part.coming_blocks("Coming events")]
     return [replace(b, page_only=True) if isinstance(b, Fan) else b for b in part.blocks()]

@@ -75,8 +75,19 @@ class Events(Result):
             blocks += self._chances(record)
             blocks += past_tables(self._own(self.past, record))
             blocks += [Text(f"Recent record: {self._standing(record, n)}") for n in self.shown]
-        coming = Table(f"The next {COMING_DAYS} days", self.coming)
-        return [*blocks, coming, Table("Calendars", self.coverage)]
+        coming = self.coming_blocks(f"The next {COMING_DAYS} days")
+        return [*blocks, *coming, Table("Calendars", self.coverage)]
+
+    def coming_blocks(self, title: str) -> list[Block]:
+        """Tabulate the events that have a date, and say in words why other kinds have none."""
+        dated = self.coming["date"].notna()
+        blocks: list[Block] = [Text(f"No event is on a calendar for the next {COMING_DAYS} days.")]
+        if dated.any():
+            blocks = [Table(title, self.coming[dated])]
+        reasons = [f"{row.kind} ({row.status})" for row in self.coming[~dated].itertuples()]
+        if reasons:
+            blocks.append(Text(f"Dates cannot be listed for: {'; '.join(reasons)}."))
+        return blocks
 
     def details(self) -> list[Block]:
         return [score_table(self.scores)]

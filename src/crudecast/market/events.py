@@ -31,6 +31,7 @@ _SURPRISES_KEPT = 156
 _FEWEST_SURPRISES = 20
 _FRIDAY = 4
 _ALWAYS = np.datetime64("0001-01-01")
+_NO_DAY = np.datetime64("NaT", "D")
 _NO_DAYS = np.array([], "M8[D]")
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 # The first and last day covered, and the source.
@@ -151,8 +152,8 @@ class Diary:
     def coming(self, today: np.datetime64, replayed: bool = False) -> pd.DataFrame:
         """List ``date, kind, status`` for the two weeks after ``today``.
 
-        The status is "scheduled"; "calendar unknown", from the row's date on; or, with no date,
-        "not known in advance".
+        Only a "scheduled" row has a date. The others say "not known in advance", or where the
+        kind's calendar stops, as in "calendar unknown after 2024-12-31".
 
         Args:
             replayed: ``today`` is a past day being replayed, so a later date in the user's file
@@ -164,13 +165,14 @@ class Diary:
             known = kind.scheduled if replayed else np.union1d(kind.scheduled, kind.unmarked)
             soon = known[(start <= known) & (known <= end)]
             rows += [(day, name, "scheduled") for day in soon]
-            if start < kind.first or kind.last < end:
-                unknown_from = start if start < kind.first else max(kind.last + 1, start)
-                rows.append((unknown_from, name, "calendar unknown"))
+            if start < kind.first:
+                rows.append((_NO_DAY, name, f"calendar unknown before {kind.first}"))
+            elif kind.last < end:
+                rows.append((_NO_DAY, name, f"calendar unknown after {kind.last}"))
             elif not (known >= start).any():
-                rows.append((np.datetime64("NaT", "D"), name, "not known in advance"))
+                rows.append((_NO_DAY, name, "not known in advance"))
         frame = pd.DataFrame(rows, columns=["date", "kind", "status"]).astype({"date": "M8[s]"})
-        return frame.sort_values(["status", "date"], ascending=[False, True], ignore_index=True)
+        return frame.sort_values("date", kind="stable", ignore_index=True)
 
     def coverage(self) -> pd.DataFrame:
         """List ``kind, complete to, source``."""
