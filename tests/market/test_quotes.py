@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crudecast.errors import InputError
 from crudecast.market import downloads
 from crudecast.market.quotes import read_series
 

@@ -61,7 +61,7 @@ def suspect_prices(close: Floats) -> Iterator[Suspect]:
             while stop < len(close) and abs(sizes[stop] - sizes[row - 1]) > _LEAST_JUMP:
                 stop += 1
             trusted[row:stop] = False
-            yield Suspect(row, stop, np.count_nonzero(close[row:stop]) > LONGEST_SLIP)
+            yield Suspect(row, stop, int(np.count_nonzero(close[row:stop])) > LONGEST_SLIP)
             stop += 1
         elif close[row] == 0:
             zero_excused_until = row + _MEMORY
