@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 import crudecast
+from crudecast.decisions.bill import check_unit
 from tests.browser import check_page, chromium
 from tests.decisions.futures import QUICK, still_contracts
-from tests.markets import QUIET, walk_prices
+from tests.markets import QUIET, history_of, walk_prices
 
 CLOSE = walk_prices(150)
 FLAT = QUICK | {"settings": {"members": "no-change"}}
@@ -84,14 +85,46 @@ def test_the_bill_is_joint_and_a_swap_narrows_it():
 
 def test_past_months_cost_what_they_averaged_and_a_full_hedge_is_certain(tmp_path):
     (tmp_path / "v.csv").write_text("month,gallons\n2020-12,30\n2021-01,0\n2021-02,0.1\n")
-    asked = {"volumes": tmp_path / "v.csv", "budget": 0.3, "hedge": "1@0.3"}
+    asked = {"volumes": tmp_path / "v.csv", "budget": 30.3, "hedge": "1@30.3"}
     result = crudecast.outlook(CLOSE, **asked, **FLAT)
     bills = result.bills
     assert bills["centre"][0] == pytest.approx(30 * CLOSE["2020-12"].mean() + CLOSE.iloc[-1] / 10)
     assert bills["over-budget"].tolist() == [1, 0]
     assert bills["lo-95"][1] == bills["hi-95"][1]
     assert "actual averages" in " ".join(result.notes)
-    assert "--budget, 0.3, is far from the last close" in " ".join(result.notes)
+
+
+def test_every_hedge_counts():
+    asked = {"volumes": volumes("2021-02", [100, 100]), "hedge": ["0.5@50", "0.25@70"]}
+    result = crudecast.outlook(CLOSE, months=1, **asked, **FLAT)
+    assert result.bills["centre"][1] == pytest.approx(100 * 50 + 50 * 70 + 50 * CLOSE.iloc[-1])
+    assert "50% hedged at 50 and 25% hedged at 70" in result.answer()
+
+
+@pytest.mark.parametrize(
+    ("prices", "sensible", "wrong"),
+    [
+        (CLOSE, [35, 110], [60 / 42, 6000, 60 * 7.45, 0, -60]),
+        (CLOSE / 24, [2.45], [2.45 / 3.785, 103, 245]),
+        (CLOSE * np.r_[np.ones(130), np.linspace(1, 0.2, 20)], [12, 70], [1.5, 1200]),
+        (CLOSE - CLOSE.iloc[-1], [-3, 0, 4], [400]),
+        (CLOSE - 100, [-45], [-4500]),
+    ],
+)
+def test_a_strike_is_judged_against_the_range_of_recent_prices(prices, sensible, wrong):
+    history = history_of(prices)
+    for price in sensible:
+        check_unit("--hedge", price, history)
+    for price in wrong:
+        with pytest.raises(crudecast.InputError, match="cannot be in the unit"):
+            check_unit("--hedge", price, history)
+
+
+def test_the_date_format_reaches_the_volumes(tmp_path):
+    (tmp_path / "v.csv").write_text("month,volume\n01/02/2021,3\n01/03/2021,4\n")
+    asked = {"volumes": tmp_path / "v.csv", "date_format": "%d/%m/%Y", "months": 1}
+    result = crudecast.outlook(CLOSE, **asked, **FLAT)
+    assert result.bills["centre"][0] == pytest.approx(7 * CLOSE.iloc[-1])
 
 
 def test_an_evaluation_starts_from_month_ends_and_scores_against_the_last_close():
@@ -132,6 +165,11 @@ def test_weekly_and_monthly_series_work(frequency):
         ({"curve": (CLOSE * 7.5).to_frame("m1"), "start": "2020-12-01"}, "not in the same unit"),
         ({"budget": 60}, "need --volumes"),
         ({"hedge": "50@60"}, "--hedge 50@60 is not a fraction"),
+        ({"hedge": "0.5@2,45"}, "--hedge 0.5@2,45 is not a fraction"),
+        ({"hedge": "0.5@60,0.6@61"}, "add up to 1.1"),
+        ({"volumes": volumes("2021-02", [1]), "budget": 2.5}, "--budget, 2.5, cannot be in"),
+        ({"volumes": volumes("2021-02", [1]), "hedge": ["0.1@60", "0.1@6000"]}, "--hedge, 6,000"),
+        ({"volumes": volumes("2020-06", [1] * 9)}, "has 2020-06, for which"),
         ({"hedge": "0.5"}, "write 0.5@2.45"),
         ({"volumes": volumes("2021-02", [1, -1])}, "-1 for 2021-03"),
         ({"volumes": volumes("2021-02", [1, None])}, "no number for 2021-03"),

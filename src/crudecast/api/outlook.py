@@ -1,6 +1,7 @@
 """``outlook``: monthly average prices, and the bill for buying at them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -12,15 +13,15 @@ from crudecast.api.outlook_results import Outlook, OutlookBacktest
 from crudecast.api.run import Day, Options, Run, between, today, whole_number
 from crudecast.api.simulating import MOST_MONTHS
 from crudecast.decisions.averages import Averages, days_through, month_ends, settled_averages
-from crudecast.decisions.bill import Bill, Swap, monthly_volumes
-from crudecast.decisions.curve import Curve, curve_notes, in_other_units
+from crudecast.decisions.bill import Bill, check_unit, swaps_of
+from crudecast.decisions.curve import Curve, curve_notes
 from crudecast.decisions.distribution import BANDED_STEPS, Distribution
 from crudecast.decisions.paths import bands_around
 from crudecast.errors import InputError
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.market.history import CURVE, ESTIMATED, History
-from crudecast.market.loading import Source
-from crudecast.market.side_tables import read_table
+from crudecast.market.loading import Source, read_side_file
+from crudecast.market.volumes import read_volumes
 
 _FREQUENCIES = ("daily", "weekly", "monthly")
 
@@ -32,7 +33,7 @@ def outlook(
     level: Levels = LEVELS,
     volumes: Source | None = None,
     budget: float | None = None,
-    hedge: str | None = None,
+    hedge: str | Sequence[str] | None = None,
     start: Day | None = None,
     end: Day | None = None,
     paths: int = simulating.PATHS,
@@ -47,7 +48,7 @@ def outlook(
         level: Band levels in percent.
         volumes: A table of ``month`` and ``volume``, in the price's own unit.
         budget: The budgeted price of one unit.
-        hedge: ``FRACTION@PRICE``, a swap on that share of every month's volume.
+        hedge: ``FRACTION@PRICE``, a swap on that share of every month's volume; or several.
         start: Evaluate from each month's last trading day, from this date on.
         end: The last date to evaluate from.
         paths: How many paths to draw.
@@ -60,8 +61,8 @@ def outlook(
     live, levels = start is None and end is None, levels_of(level)
     months = whole_number("--months", months, 0 if live else 1, MOST_MONTHS)
     budget = None if budget is None else simulating.finite("--budget", budget)
-    swap = None if hedge is None else Swap.parse(hedge)
-    if volumes is None and (budget is not None or swap):
+    swaps = () if hedge is None else swaps_of(hedge)
+    if volumes is None and (budget is not None or swaps):
         raise InputError("--budget and --hedge need --volumes: a file of month and volume.")
     if volumes is not None and not live:
         raise InputError("--volumes prices today's bill, so it cannot go with --start. Give one.")
@@ -76,12 +77,16 @@ def outlook(
     if not live:
         return _evaluate(run, history, months, levels, paths, settings, cutoffs)
 
+    if budget is not None:
+        check_unit("--budget", budget, history)
+    for swap in swaps:
+        check_unit("--hedge", swap.price, history)
     bought = None if volumes is None else _volumes(run, history, volumes)
     if bought is not None:
         months = max(months, (bought.index[-1] - pd.Period(history.dates[-1], "M")).n)
     dates = days_through(history, months)
     paths = simulating.checked_paths(paths, max(len(dates), BANDED_STEPS))
-    run.note(history, curve_notes(history, dates) + _unit_notes(history, budget, swap))
+    run.note(history, curve_notes(history, dates))
     if ESTIMATED in history.columns:
         run.notes.append("Monthly averages take the estimated days as fixed, like published ones.")
 
@@ -92,7 +97,7 @@ def outlook(
         history=history,
         levels=levels,
         averages=averages,
-        bill=None if bought is None else Bill.of(averages, bought, budget, swap),
+        bill=None if bought is None else Bill.of(averages, bought, budget, swaps),
         **run.account(f"Outlook for {history.name}"),
     )
 
@@ -157,9 +162,11 @@ def _table(
 
 def _volumes(run: Run, history: History, source: Source) -> pd.Series:
     """Read the volumes, refusing a month that has no price."""
-    table = read_table(source, no_cache=run.options.get("no_cache", False))
-    volumes, current = monthly_volumes(table), pd.Period(history.dates[-1], "M")
-    run.notes += [f"Volumes: {note}" for note in table.attrs["notes"]]
+    no_cache = run.options.get("no_cache", False)
+    reader = partial(read_volumes, price_unit=history.unit, no_cache=no_cache)
+    volumes = read_side_file(reader, source, run.options.get("date_format"))
+    current = pd.Period(history.dates[-1], "M")
+    run.notes += [f"Volumes: {note}" for note in volumes.attrs["notes"]]
     if volumes.index[-1] > current + MOST_MONTHS or volumes.index[-1] < current:
         raise InputError(
             f"--volumes ends in {volumes.index[-1]}, and the outlook for {history.name} runs from"
@@ -168,18 +175,9 @@ def _volumes(run: Run, history: History, source: Source) -> pd.Series:
     past = volumes.index[volumes.index < current]
     for month in past.difference(settled_averages(history).index):
         raise InputError(
-            f"--volumes has {month}, for which {history.name} has no prices. Leave that month out."
+            f"--volumes has {month}, for which {history.name} lacks prices. Give longer prices, or"
+            " the volumes of later months alone."
         )
     if len(past):
         run.notes.append(f"Volumes before {current} are priced at their months' actual averages.")
     return volumes
-
-
-def _unit_notes(history: History, budget: float | None, swap: Swap | None) -> list[str]:
-    given = {"--budget": budget, "--hedge": swap.price if swap else None}
-    return [
-        f"The price in {option}, {price:,.10g}, is far from the last close. It should be the price"
-        " of one unit, in the series' own terms."
-        for option, price in given.items()
-        if price is not None and in_other_units(price, history.close[-1])
-    ]

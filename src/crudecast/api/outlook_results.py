@@ -120,16 +120,16 @@ class Outlook(Result):
     def _bill_words(self) -> str:
         if self.bill is None:
             return ""
-        bills, budget, swap = self.bills, self.bill.budget, self.bill.swap
+        bills, budget, swaps = self.bills, self.bill.budget, self.bill.swaps
         words = f" The bill centres on {wording.money(bills['centre'][0], self.history)}"
         if budget is not None:
             total = wording.money(budget * self.bill.volume, self.history)
             chances = [wording.chance(each) for each in bills["over-budget"]]
             words += f"; the chance that it exceeds the budget of {total} is {chances[0]}"
-        if swap:
+        if swaps:
             hedged = wording.money(bills["centre"][1], self.history)
-            words += f", or {hedged if budget is None else chances[1]} with"
-            words += f" {100 * swap.fraction:g}% hedged at {swap.price:,.10g}"
+            shares = (f"{100 * swap.fraction:g}% hedged at {swap.price:,.10g}" for swap in swaps)
+            words += f", or {hedged if budget is None else chances[1]} with {' and '.join(shares)}"
         return f"{words}."
 
     def _bill_tables(self, bill: Bill) -> list[Block]:

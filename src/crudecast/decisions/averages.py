@@ -11,6 +11,8 @@ from crudecast.decisions.distribution import Distribution
 from crudecast.decisions.paths import central_path, simulate
 from crudecast.market.history import History
 
+_WEEKEND = np.timedelta64(2, "D")
+
 
 def month_ends(history: History) -> Ints:
     """Find the rows that are the last of their month; the calendar decides for the newest."""
@@ -19,9 +21,12 @@ def month_ends(history: History) -> Ints:
 
 
 def settled_averages(history: History) -> pd.Series:
-    """Average the closes of each month that is over."""
+    """Average the closes of each month that is over, unless the prices start well into it."""
     averages = pd.Series(history.close).groupby(_months(history.dates)).mean()
-    return averages.iloc[: len(month_ends(history))]
+    first = history.dates[0]
+    bar = np.diff(history.calendar.after(first, 6)).min()
+    partial = first - first.astype("M8[M]") > bar + _WEEKEND
+    return averages.iloc[int(partial) : len(month_ends(history))]
 
 
 def days_through(history: History, months: int) -> Dates:

@@ -1,6 +1,7 @@
-"""The cost of monthly volumes, with and without a swap."""
+"""The cost of monthly volumes, with and without swaps."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,11 @@ from crudecast.arrays import Floats
 from crudecast.decisions.averages import Averages
 from crudecast.decisions.paths import bands_around
 from crudecast.errors import InputError
+from crudecast.market.history import History
+
+_RECENT = np.timedelta64(730, "D")
+_OTHER_UNITS = 2.5
+"""How far outside the recent range a price may be. The nearest units differ by 3.8 times."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +41,33 @@ class Swap:
         return cls(fraction, price)
 
 
-def monthly_volumes(table: pd.DataFrame) -> pd.Series:
-    """Add up, by month, a dated table's ``volume`` or else its only column of numbers."""
-    if "volume" not in table and table.shape[1] != 1:
+def swaps_of(hedges: str | Sequence[str]) -> tuple[Swap, ...]:
+    """Read one hedge or several, which together cover at most all of the volumes."""
+    listed = hedges if isinstance(hedges, list | tuple) else [hedges]
+    # Only a comma before a whole further hedge parts two, so that 0.5@2,45 is refused as written.
+    texts = (text for each in listed for text in re.split(r",\s*(?=[^,@]+@)", str(each)))
+    swaps = tuple(map(Swap.parse, texts))
+    if (total := math.fsum(swap.fraction for swap in swaps)) > 1 + 1e-9:
         raise InputError(
-            f"--volumes has the columns {', '.join(table.columns[:30]) or 'of dates alone'}."
-            " Name the one with the quantities 'volume'."
+            f"The fractions in --hedge add up to {total:g}, and each is a share of the same"
+            " volumes. Keep their sum to 1 or less."
         )
-    volumes = table["volume"] if "volume" in table else table.iloc[:, 0]
-    for date, volume in volumes[~volumes.between(0, math.inf, "left")].items():
+    return swaps
+
+
+def check_unit(option: str, price: float, history: History) -> None:
+    """Refuse a strike or a budget that is too far from recent prices to be in their unit."""
+    recent = history.close[history.dates >= history.dates[-1] - _RECENT]
+    # Quantiles, so that one freak day does not let every unit pass for years.
+    usual = np.append(np.quantile(recent, [0.02, 0.98]), recent[-1])
+    low, high, most = usual.min(), usual.max(), _OTHER_UNITS * np.abs(usual).max()
+    nears_zero = low < high / 10 or np.mean(history.close <= 0) > 0.01
+    if not (-most if nears_zero else low / _OTHER_UNITS) <= price <= most:
         raise InputError(
-            f"--volumes has {'no number' if math.isnan(volume) else f'{volume:g}'} for"
-            f" {date:%Y-%m}. Give each month a quantity of 0 or more, or leave it out."
+            f"The price in {option}, {price:,.10g}, cannot be in the unit of {history.name}, which"
+            f" has lately been from {low:,.6g} to {high:,.6g}. Give the price of one unit in the"
+            " series' own terms, not a total (a barrel is 42 gallons)."
         )
-    if not volumes.any():
-        raise InputError("--volumes has no quantity above 0. Give rows such as 2025-03,40000.")
-    volumes = volumes.groupby(volumes.index.to_period("M")).sum()
-    return volumes[volumes > 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,19 +83,20 @@ class Bill:
     volume: float
     costs: dict[str, tuple[float, Floats]]
     budget: float | None
-    swap: Swap | None
+    swaps: Sequence[Swap]
 
     @classmethod
     def of(
-        cls, averages: Averages, volumes: pd.Series, budget: float | None, swap: Swap | None
+        cls, averages: Averages, volumes: pd.Series, budget: float | None, swaps: Sequence[Swap]
     ) -> "Bill":
         """Buy each month's volume at that month's average."""
         volume, (centre, draws) = float(volumes.sum()), averages.total(volumes)
         costs = {"unhedged": (centre, draws)}
-        if swap:
-            fixed, floating = swap.fraction * (volume * swap.price), 1 - swap.fraction
+        if swaps:
+            fixed = sum(swap.fraction * (volume * swap.price) for swap in swaps)
+            floating = max(1 - math.fsum(swap.fraction for swap in swaps), 0)
             costs["hedged"] = fixed + floating * centre, fixed + floating * draws
-        return cls(volume, costs, budget, swap)
+        return cls(volume, costs, budget, swaps)
 
     def table(self, levels: Sequence[float]) -> pd.DataFrame:
         """Give each bill's centre, bands and mean, and its chance of being ``over-budget``."""

@@ -1,6 +1,7 @@
 """Dated tables beside the prices: volumes, curves, events and releases."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,22 +39,41 @@ def read_table(
         text: Columns to keep as text, empty where missing.
         optional: Those of ``columns`` and ``text`` that are left out if the source lacks them.
     """
-    last = None if as_of is None else parse_date(as_of, "--as-of")
-    opened = open_source(source, sheet, date_format, encoding, no_cache)
     required = [name for name in (*(columns or ()), *text) if name not in optional]
-    table = pick_table(opened, required)
+    table = open_table(source, required, sheet, date_format, encoding, no_cache)
     if columns is None and not text:
         numeric = {column.name.lower(): column for column in table.columns if column.numeric}
     else:
         numeric = _named(table, columns or (), optional)
-    worded = _named(table, text, optional)
+    return frame_of(table, numeric, _named(table, text, optional), as_of)
+
+
+def open_table(
+    source: Source,
+    required: Sequence[str] = (),
+    sheet: str | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    no_cache: bool = False,
+) -> Table:
+    """Open a source's one table, or the one with the ``required`` columns."""
+    opened = open_source(source, sheet, date_format, encoding, no_cache)
+    table = pick_table(opened, required)
+    return replace(table, notes=(*opened.notes, *table.notes))
+
+
+def frame_of(
+    table: Table, numeric: dict[str, Column], worded: dict[str, Column], as_of: When | None
+) -> pd.DataFrame:
+    """Convert some of a table's columns, as ``read_table`` describes."""
+    last = None if as_of is None else parse_date(as_of, "--as-of")
     table = cleaning.in_order(replace(table, columns=(*numeric.values(), *worded.values())), last)
-    data, notes = {}, [*opened.notes, *table.notes]
+    data, notes = {}, list(table.notes)
     for name, column in zip(numeric, table.columns, strict=False):
         data[name], assumed = table.numbers(column)
         notes += assumed
     repeats = np.zeros(len(table), bool)
-    if len(table) and not text:
+    if len(table) and not worded:
         repeats = cleaning.repeated_rows(table, list(data.values()))
     if repeats.any():
         notes.append(f"Dropped {counted(repeats.sum(), 'row')}: {REPEATED}.")
@@ -63,6 +83,27 @@ def read_table(
     frame = frame[~repeats]
     frame.attrs["notes"] = tuple(dict.fromkeys(notes))
     return frame
+
+
+def split_suffix(column: Column, suffix: str) -> tuple[Column, set[str]]:
+    """Take a flag or a unit, given as a pattern, off the numbers. Give also those that were met."""
+    if column.cells.dtype != object:
+        return column, set()
+    cells, met = column.cells.copy(), set()
+    pattern = re.compile(rf"(.*\d)\s*({suffix})\s*", re.IGNORECASE)
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str) and (match := pattern.fullmatch(cell)):
+            cells[row] = match[1]
+            met.add(match[2].lower())
+    return replace(column, cells=cells), met
+
+
+def unused_notes(columns: Iterable[Column]) -> tuple[str, ...]:
+    """Name columns that are left out, unless they have neither a name nor a value."""
+    names = [repr(column.name) for column in columns if column.labels or column.sample()]
+    if not names:
+        return ()
+    return (f"Did not use {counted(len(names), 'column')}: {', '.join(names[:30])}.",)
 
 
 def _named(table: Table, names: Sequence[str], optional: Sequence[str]) -> dict[str, Column]:

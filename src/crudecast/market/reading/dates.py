@@ -123,7 +123,9 @@ def _spelling(shape: str) -> _Spelling | None:
         # Jan-24 is a month, as spreadsheets show one; 24-Jan and Jan 24 lack a year.
         orders = orders or ("y" if re.fullmatch(r"\s*[^9]+[-']99\s*", shape) else "")
     elif words:
-        orders = {"Ys": "yq", "sY": "qy"}.get(sizes, "") if words in (["Q"], ["q"]) else ""
+        orders = (
+            {"Ys": "yq", "sY": "qy", "ss": "qy"}.get(sizes, "") if words in (["Q"], ["q"]) else ""
+        )
     elif re.fullmatch(r"[-\s]*9+[.,]9+[-\s]*", shape) or re.search("9,9", shape):
         orders = ""
     else:
@@ -264,7 +266,9 @@ def _refuse_missing_years(groups: list[_Group], cells: Cells) -> None:
     """Catch Jan-02, Jan-03 and so on: days without a year, and not one month of each year."""
     for spelling, rows, _ in groups:
         start, stop = spelling.numbers[0]
-        if spelling.orders == ("y",) and stop - start == 2 and np.sum(np.diff(rows) == 1) > 1:
+        if spelling.orders != ("y",) or stop - start != 2:
+            continue
+        if np.sum((np.diff(rows) == 1) & (cells[rows[1:]] != cells[rows[:-1]])) > 1:
             raise CellError(
                 rows[0], f"{cells[rows[0]]!r} seems to lack a year. Save the dates as YYYY-MM-DD."
             )

@@ -96,13 +96,16 @@ def decimal_mark(cells: Iterable[str]) -> str:
     return proven.pop() if len(proven) == 1 else ""
 
 
-def parse_numbers(cells: np.ndarray, decimal: str, separator: str) -> tuple[Floats, Ints, str]:
+def parse_numbers(
+    cells: np.ndarray, decimal: str, separator: str, quantities: bool = False
+) -> tuple[Floats, Ints, str]:
     """Read a column of numbers under one decimal mark.
 
     Args:
         cells: Numbers, text or a mixture.
         decimal: The mark that the rest of the table proves, or empty.
         separator: What separates the file's cells, the last evidence for a doubtful mark.
+        quantities: They are amounts to buy, which seldom have three decimals as prices do.
 
     Returns:
         The values, with NaN where missing; the rows that hold something other than a finite
@@ -121,7 +124,7 @@ def parse_numbers(cells: np.ndarray, decimal: str, separator: str) -> tuple[Floa
                 groups.append((numeral, written[rows], characters))
             elif not is_missing(shape):
                 unreadable[written[rows]] = True
-        decimal, note = _settle_mark(groups, cells, decimal, separator)
+        decimal, note = _settle_mark(groups, cells, decimal, separator, quantities)
         for numeral, rows, characters in groups:
             if decimal in numeral.marks:
                 values[rows] = numeral.read(characters, decimal)
@@ -133,7 +136,11 @@ def parse_numbers(cells: np.ndarray, decimal: str, separator: str) -> tuple[Floa
 
 
 def _settle_mark(
-    groups: list[tuple[Numeral, Ints, Characters]], cells: Cells, decimal: str, separator: str
+    groups: list[tuple[Numeral, Ints, Characters]],
+    cells: Cells,
+    decimal: str,
+    separator: str,
+    quantities: bool,
 ) -> tuple[str, str]:
     """Choose by the column's own cells, then by the table's, then by the separator."""
     votes: Counter[str] = Counter()
@@ -151,14 +158,21 @@ def _settle_mark(
     # A series that goes from 987 to 1.012 has crossed a thousand.
     if any(numeral.match["body"] == "999" for numeral, _, _ in groups):
         return _OTHER[mark], ""
-    if mark == "," and separator not in (",", ";"):
-        raise CellError(
-            row,
-            f"the comma in {cells[row]!r} could mark decimals or thousands. "
-            "Save the file with a decimal point and no thousands marks.",
-        )
-    if mark == "." and separator != ";":
+    took = f"Took the {mark!r} in numbers such as {cells[row].strip()} to mark"
+    if mark == separator:
+        return ".", f"{took} thousands."
+    if mark == "." and (separator == "," or (separator != ";" and not quantities)):
         return ".", ""
-    role = "thousands" if mark == separator else "decimals"
-    note = f"Took the {mark!r} in numbers such as {cells[row].strip()} to mark {role}."
-    return (mark if role == "decimals" else "."), note
+    # Semicolons part the cells where the comma marks decimals, and so the point thousands.
+    if separator == ";" and mark == "," and not quantities:
+        return ",", f"{took} decimals."
+    if separator == ";" and mark == "." and quantities:
+        doubted = (cell for numeral, rows, _ in groups if numeral.doubtful for cell in cells[rows])
+        if all(re.search(r"\.\d00", cell) for cell in doubted):
+            return ",", f"{took} thousands."
+    raise CellError(
+        row,
+        f"the {'comma' if mark == ',' else 'point'} in {cells[row]!r} could mark decimals or "
+        "thousands. Save the file with commas between cells, a decimal point and no thousands "
+        "marks.",
+    )

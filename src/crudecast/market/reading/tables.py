@@ -55,6 +55,7 @@ class Table:
         date_name: The name of the column of dates.
         columns: All the other columns.
         grid: Where the rows came from.
+        stamps: The date of each of the grid's rows as it is spelt, empty where it is not text.
         notes: What was skipped on the way.
     """
 
@@ -65,6 +66,7 @@ class Table:
     date_name: str
     columns: tuple[Column, ...]
     grid: Grid
+    stamps: Cells
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -98,11 +100,16 @@ class Table:
             or [column for column in self.columns if wanted in map(fold, column.labels)]
         )
 
-    def numbers(self, column: Column, strict: bool = True) -> tuple[Floats, list[str]]:
+    def numbers(
+        self, column: Column, strict: bool = True, quantities: bool = False
+    ) -> tuple[Floats, list[str]]:
         """Convert a column, giving notes too. Text is refused if ``strict``, or else is NaN."""
+        marks = self.grid.decimal, self.grid.separator
         try:
-            values, bad, note = parse_numbers(column.cells, self.grid.decimal, self.grid.separator)
+            values, bad, note = parse_numbers(column.cells, *marks, quantities)
         except CellError as error:
+            if not strict:
+                return np.full(len(self), np.nan), [f"Left out {column.name!r}: {error}"]
             where = f"{self.label}, {self.place} {self.lines[error.row]}"
             raise InputError(f"{where}: {error}") from None
         notes = [note] if note else []
@@ -195,15 +202,21 @@ def _date_rows(
     if skipped:
         where = f"{_place(grid)} {grid.lines[skipped[0]]}"
         notes.append(f"Skipped {counted(len(skipped), 'row')} with no date, from {where}.")
-    table = Table(label, dates, offsets, grid.lines, name, tuple(columns), grid, tuple(notes))
+    table = Table(
+        label, dates, offsets, grid.lines, name, tuple(columns), grid, texts, tuple(notes)
+    )
     return table.take(~np.isnat(dates)) if len(undated) else table
 
 
 def _join_parts(name: str, texts: Cells, columns: list[Column]) -> tuple[Cells, list[Column]]:
-    """Join a date that is spread over columns named year, month and perhaps day."""
+    """Join a date that is spread over columns: year and quarter, or year, month and perhaps day."""
     named = {fold(column.name): column for column in columns}
-    if fold(name) != "year" or "month" not in named:
+    if fold(name) != "year" or not named.keys() & {"month", "quarter"}:
         return texts, columns
+    if "month" not in named:
+        pairs = zip(texts, as_texts(named["quarter"].cells), strict=True)
+        quarters = [f"{year} Q{part.strip('Qq ')}" if part else year for year, part in pairs]
+        return np.array(quarters, object), [c for c in columns if c is not named["quarter"]]
     parts = [named[part] for part in ("month", "day") if part in named]
     rows = zip(texts, *(as_texts(part.cells) for part in parts), strict=True)
     joined = np.array(["-".join(filter(None, row)) for row in rows], object)
