@@ -248,7 +248,10 @@ def test_different_series_are_scored_apart():
         (lambda t: t.assign(**{"noisy-lo-80": 1}), "no column 'noisy-hi-80'"),
         (lambda t: t.assign(**{"noisy-lo-0.8": 1, "noisy-hi-0.8": 2}), "percentages"),
         (lambda t: t.assign(y=t.index % 2), "directions"),
-        (lambda t: t.replace("^2020", "2024", regex=True), "share no cutoff"),
+        (
+            lambda t: t.replace("^2020", "2024", regex=True).rename(columns={"noisy": "other"}),
+            "share no cutoff",
+        ),
     ],
 )
 def test_bad_tables_are_refused(spoil, message):

@@ -11,6 +11,7 @@ import pandas as pd
 from crudecast.api import evidence
 from crudecast.api.result import Result
 from crudecast.api.run import Reading, Run
+from crudecast.decisions.averages import settled_averages
 from crudecast.errors import InputError, unknown
 from crudecast.market.loading import Source
 from crudecast.report.document import Block
@@ -19,6 +20,7 @@ from crudecast.studies.joining import join_forecasts
 from crudecast.studies.scoreboard import Scoreboard, scoreboard
 
 Forecasts: TypeAlias = str | PathLike[str] | pd.DataFrame | Result
+_MOST_NAMED = 4
 _TABLES = {
     "scores": "scores",
     "tests": "tests",
@@ -53,11 +55,11 @@ def score(
     table: str = "scores",
     **options: Unpack[Reading],
 ) -> Scores:
-    """Score tables in the backtest layout, on the cutoffs that they share.
+    """Score tables in the backtest layout: the same models' as one record, others side by side.
 
     Args:
-        files: Paths, frames or results of ``backtest``.
-        data: The prices, which give no-change where no table holds it.
+        files: Paths, frames or results of ``backtest``, ``forecast`` or ``outlook``.
+        data: The prices, which give no-change and the outcomes that the tables lack.
         table: What ``to_frame`` gives: scores, tests, years, regimes or verdicts.
     """
     given = [*(files if isinstance(files, list | tuple) else [files]), *more]
@@ -74,8 +76,13 @@ def score(
         else:
             raise InputError(f"A {type(each).__name__} cannot be scored. Give a path or a frame.")
     history = None if data is None else run.only(run.read(data))
-    joined = join_forecasts(frames, history and pd.Series(history.close, history.dates))
+    if history is None:
+        joined = join_forecasts(frames)
+    else:
+        prices = pd.Series(history.close, history.dates)
+        joined = join_forecasts(frames, prices, settled_averages(history))
     run.notes += joined.notes
     board = scoreboard(joined.frame)
-    account = run.account(f"Scores of {', '.join(frames)}")
+    named = ", ".join(frames) if len(frames) <= _MOST_NAMED else f"{len(frames)} tables"
+    account = run.account(f"Scores of {named}")
     return Scores(frame=getattr(board, _TABLES[table]), scoreboard=board, **account)

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
-from crudecast.studies.records import BENCHMARK, KEYS, model_columns, steps
+from crudecast.studies.forecast_tables import ROW, Tables, checked, iso_dates, models_of
+from crudecast.studies.records import BENCHMARK, KEYS, is_outlook
+from crudecast.studies.saved_outlooks import check_prices, open_months
+from crudecast.studies.stacking import stacked
 
-ROW = ["cutoff", "ds"]
 AGREEMENT = 2e-4
 """Two prices agree within this share of the typical price, which allows for rounding to cents."""
 
@@ -24,20 +26,33 @@ class Joined:
     notes: tuple[str, ...]
 
 
-def join_forecasts(frames: Mapping[str, pd.DataFrame], prices: pd.Series | None = None) -> Joined:
-    """Merge backtest tables, series by series, on the cutoffs and dates that they share.
+def join_forecasts(
+    frames: Mapping[str, pd.DataFrame],
+    prices: pd.Series | None = None,
+    averages: pd.Series | None = None,
+) -> Joined:
+    """Stack the tables of the same models, and merge the rest on the rows that they share.
 
     Args:
         frames: Tables in the backtest layout, keyed by a short name such as the file's. Dates
-            may be ISO text. A model named in two tables becomes ``model (name)``.
+            may be ISO text. A model whose forecasts differ between two becomes ``model (name)``.
         prices: The series' prices by date. They give no-change, and outcomes that the tables lack.
             Without them no-change is a table's own column, or else ``y`` on each cutoff's date.
+        averages: The series' averages by whole month, which stand for ``prices`` in outlooks.
     """
     if not frames:
         raise InputError("There is no table to score. Give at least one file of forecasts.")
     notes: list[str] = []
-    tables = {name: _checked(name, frame, notes) for name, frame in frames.items()}
-    series: dict[str, dict[str, pd.DataFrame]] = {}
+    tables = {name: checked(name, frame, notes) for name, frame in frames.items()}
+    if prices is not None:
+        prices = prices.set_axis(iso_dates(prices.index)).dropna().sort_index()
+        tables = _of_these_prices(tables, prices, notes)
+    if monthly := any(map(is_outlook, tables.values())):
+        tables, prices = open_months(tables, notes), None
+    if monthly and averages is not None:
+        check_prices(tables, averages)
+        prices = averages.set_axis(iso_dates(averages.index.end_time.normalize()))
+    series: dict[str, Tables] = {}
     for name, table in _under_one_name(tables, notes).items():
         for unique_id, rows in table.groupby("unique_id", sort=False):
             series.setdefault(unique_id, {})[name] = rows.set_index(ROW).sort_index()
@@ -48,68 +63,27 @@ def join_forecasts(frames: Mapping[str, pd.DataFrame], prices: pd.Series | None 
         )
     if len(series) > 1:
         notes.append(f"The tables hold {len(series)} series, which are scored apart.")
-    parts = [_join_series(unique_id, own, prices, notes) for unique_id, own in series.items()]
+    parts = [_join_series(name, own, prices, monthly, notes) for name, own in series.items()]
     return Joined(pd.concat(parts, ignore_index=True), tuple(notes))
 
 
-def _checked(name: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Give one table with typed columns and its steps, or say what is wrong with it."""
-    table = frame.rename(columns=str).reset_index(drop=True)
-    if missing := [column for column in [*KEYS, "y"] if column not in table]:
-        raise InputError(
-            f"{name} has no column {', '.join(missing)}. A table of forecasts needs unique_id, "
-            "ds, cutoff, y and a column for each model: add or rename its columns."
-        )
-    if counters := list(table.filter(regex=r"^(index|Unnamed: \d+|)$")):
-        notes.append(f"{name}: ignored the row numbers in column {counters[0]!r}.")
-        table = table.drop(columns=counters)
-    if table.columns.has_duplicates:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"{name} has two columns named {twice!r}. Rename or remove one.")
-    if table.empty or not model_columns(table.columns):
-        raise InputError(f"{name} holds no forecasts. It needs rows, and a column for each model.")
-
-    def refuse(bad: pd.Series, column: str, rule: str) -> None:
-        if bad.any():
-            row = int(bad.argmax())
-            value = str(table[column].iloc[row])
-            raise InputError(f"{name}, row {row + 1}, has {column} {value!r}. {rule}")
-
-    refuse(table["unique_id"].isna(), "unique_id", "Every row must name its series: fill it in.")
-    table["unique_id"] = table["unique_id"].astype(str)
-    for column in ROW:
-        dates = _dates(table[column].astype(str))
-        refuse(pd.Series(dates.isna()), column, "Write every date as YYYY-MM-DD.")
-        table[column] = dates
-    for column in table.columns.drop(KEYS):
-        numbers = pd.to_numeric(table[column], errors="coerce").astype(float)
-        bad = table[column].notna() & ~np.isfinite(numbers)
-        refuse(bad, column, "Prices and forecasts are finite numbers or empty: mend or remove it.")
-        table[column] = numbers
-    refuse(table["ds"] <= table["cutoff"], "ds", "It must follow the cutoff: check both columns.")
-    refuse(table.duplicated(KEYS), "ds", "That repeats an earlier row's cutoff and date: keep one.")
-    table["step"] = steps(table)
-    refuse(
-        ~(table["step"] >= 1)
-        | (table["step"] % 1 != 0)
-        | table.duplicated(["unique_id", "cutoff", "step"]),
-        "step",
-        "Steps count a cutoff's dates from 1: mend or remove the column.",
-    )
-    if set(table["y"].dropna()) == {0, 1}:
-        raise InputError(
-            f"{name} has only 0 and 1 in y, so it holds directions, not prices. "
-            "Evaluate directions with `crudecast direction --start DATE`."
-        )
-    for model, bands in model_columns(table.columns).items():
-        if crossed := sum((table[lower] > table[upper]).sum() for lower, upper in bands.values()):
-            notes.append(
-                f"{name}: {crossed:,} of {model}'s bands are upside down; scored as given."
-            )
-    return table
+def _of_these_prices(tables: Tables, prices: pd.Series, notes: list[str]) -> Tables:
+    """Give one ``unique_id`` to the tables whose no-change is these prices."""
+    renamed, first = dict(tables), None
+    for name, table in tables.items():
+        own, *others = table["unique_id"].unique()
+        if others or BENCHMARK not in table:
+            continue
+        last = table[table["step"] == 1].set_index("cutoff")[BENCHMARK].dropna()
+        if last.index.isin(prices.index).any() and not _differs(last, prices).any():
+            first = first or own
+            renamed[name] = table.assign(unique_id=first)
+    if count := sum(not renamed[n]["unique_id"].equals(t["unique_id"]) for n, t in tables.items()):
+        notes.append(f"Took {count} more of the tables to be of {first!r}, as their prices agree.")
+    return renamed
 
 
-def _under_one_name(tables: dict[str, pd.DataFrame], notes: list[str]) -> dict[str, pd.DataFrame]:
+def _under_one_name(tables: Tables, notes: list[str]) -> Tables:
     """Give tables of one series each the same ``unique_id``, where their prices prove them one."""
     seen: dict[str, pd.Series] = {}
     renamed = dict(tables)
@@ -129,18 +103,19 @@ def _under_one_name(tables: dict[str, pd.DataFrame], notes: list[str]) -> dict[s
 
 
 def _join_series(
-    unique_id: str, tables: dict[str, pd.DataFrame], prices: pd.Series | None, notes: list[str]
+    unique_id: str, tables: Tables, prices: pd.Series | None, monthly: bool, notes: list[str]
 ) -> pd.DataFrame:
-    if prices is not None:
-        prices = prices.set_axis(_dates(prices.index)).dropna().sort_index()
     outcomes = _outcomes(unique_id, tables, prices)
+    tables = stacked(tables, notes)
     shared = _shared_rows(unique_id, tables, notes)
     tables = {name: table.loc[shared] for name, table in tables.items()}
     cutoffs, dates = (shared.get_level_values(level) for level in ROW)
 
-    own = [name for name, table in tables.items() if BENCHMARK in _models(table)]
+    own = [name for name, table in tables.items() if BENCHMARK in models_of(table)]
     # Only the cutoff's own price will do: an older one would make any model look skilful.
-    last = tables[own[0]][BENCHMARK] if own and prices is None else outcomes.reindex(cutoffs)
+    # An outlook's own is the only one that knows how much of the current month was fixed.
+    trusted = own and (monthly or prices is None)
+    last = tables[own[0]][BENCHMARK] if trusted else outcomes.reindex(cutoffs)
     if not own and prices is None:
         notes.append(f"{unique_id}: no-change is y on each cutoff's date.")
     no_change = pd.Series(last.to_numpy(float), shared, name=BENCHMARK)
@@ -170,9 +145,7 @@ def _join_series(
     return joined[[*KEYS, *joined.columns.drop(KEYS)]]
 
 
-def _outcomes(
-    unique_id: str, tables: dict[str, pd.DataFrame], prices: pd.Series | None
-) -> pd.Series:
+def _outcomes(unique_id: str, tables: Tables, prices: pd.Series | None) -> pd.Series:
     """Pool the prices by date, refusing any two that disagree."""
     sources = [(name, table["y"].droplevel("cutoff").dropna()) for name, table in tables.items()]
     if prices is not None:
@@ -190,7 +163,7 @@ def _outcomes(
     return pooled
 
 
-def _shared_rows(unique_id: str, tables: dict[str, pd.DataFrame], notes: list[str]) -> pd.Index:
+def _shared_rows(unique_id: str, tables: Tables, notes: list[str]) -> pd.Index:
     shared = reduce(pd.Index.intersection, (table.index for table in tables.values()))
     if shared.empty:
         spans = ", ".join(
@@ -199,7 +172,7 @@ def _shared_rows(unique_id: str, tables: dict[str, pd.DataFrame], notes: list[st
         )
         raise InputError(
             f"The tables share no cutoff and date for {unique_id}: {spans}. "
-            "Backtest the models over the same days, or score the files apart."
+            "Different models are compared on the same days: run them so, or score them apart."
         )
     kept = shared.unique("cutoff")
     for name, table in tables.items():
@@ -214,15 +187,13 @@ def _shared_rows(unique_id: str, tables: dict[str, pd.DataFrame], notes: list[st
     return shared.sort_values()
 
 
-def _forecasts(
-    tables: dict[str, pd.DataFrame], no_change: pd.Series, notes: list[str]
-) -> list[pd.Series]:
+def _forecasts(tables: Tables, no_change: pd.Series, notes: list[str]) -> list[pd.Series]:
     """Give every model's columns under a name of its own, and no-change's bands once."""
-    uses = Counter(model for table in tables.values() for model in _models(table))
+    uses = Counter(model for table in tables.values() for model in models_of(table))
     columns: list[pd.Series] = []
     benchmark_bands: list[pd.Series] = []
     for name, table in tables.items():
-        for model, bounds in _models(table).items():
+        for model, bounds in models_of(table).items():
             if model == BENCHMARK and not _differs(table[model], no_change).any():
                 benchmark_bands = benchmark_bands or [table[bound] for bound in bounds]
                 continue
@@ -235,21 +206,6 @@ def _forecasts(
     return benchmark_bands + columns
 
 
-def _models(table: pd.DataFrame) -> dict[str, list[str]]:
-    """List the models that forecast this series, each with its bounds' columns."""
-    return {
-        model: [bound for band in bands.values() for bound in band]
-        for model, bands in model_columns(table.columns).items()
-        if table[model].notna().any()
-    }
-
-
 def _differs(prices: pd.Series, reference: pd.Series) -> np.ndarray:
     gaps = np.abs(prices.to_numpy() - reference.reindex(prices.index).to_numpy())
     return gaps > AGREEMENT * reference.abs().median()
-
-
-def _dates(values: pd.Series | pd.Index) -> pd.DatetimeIndex:
-    """Read ISO dates, in UTC where they carry a zone; anything else is NaT."""
-    dates = pd.to_datetime(pd.Index(values), format="ISO8601", utc=True, errors="coerce")
-    return dates.tz_localize(None).as_unit("us")

@@ -16,6 +16,7 @@ from crudecast.scores.bands import Bands, band_pinball
 
 KEYS = ["unique_id", "ds", "cutoff"]
 NOT_FORECASTS = [*KEYS, "y", "step"]
+LAST_AVERAGE = "last-average"
 BOUND = re.compile(r"(?P<model>.+)-(?P<side>lo|hi)-(?P<level>\d+(?:\.\d+)?)")
 VOLATILITY_HALF_LIFE = 10
 """In cutoffs. As many must pass before the volatility counts as known."""
@@ -110,10 +111,23 @@ def model_columns(columns: Iterable[str]) -> dict[str, BandColumns]:
     return {model: dict(sorted(bands.items())) for model, bands in models.items()}
 
 
+def is_outlook(frame: pd.DataFrame) -> bool:
+    """Tell a table of monthly averages, as ``outlook`` lays them out, from one of closes."""
+    return LAST_AVERAGE in frame and bool(frame["ds"].dt.is_month_end.all())
+
+
+def months_ahead(frame: pd.DataFrame) -> pd.Series:
+    """Count the months from each row's cutoff to its date: 0 for the cutoff's own."""
+    ds, cutoff = frame["ds"].dt, frame["cutoff"].dt
+    return 12 * (ds.year - cutoff.year) + ds.month - cutoff.month
+
+
 def steps(frame: pd.DataFrame) -> pd.Series:
-    """Give each row's step: the table's own, or its date's rank within its series and cutoff."""
+    """Give each row's step: the table's own, an outlook's months ahead, or its date's rank."""
     if "step" in frame:
         return frame["step"]
+    if is_outlook(frame):
+        return months_ahead(frame)
     return frame.groupby(["unique_id", "cutoff"])["ds"].rank(method="dense").astype(int)
 
 
