@@ -8,6 +8,7 @@ import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine.schedule import Schedule, refit_setting
+from crudecast.engine.subclasses import compare_by_attributes, is_users
 from crudecast.market.history import History
 
 T = TypeVar("T")
@@ -72,6 +73,11 @@ class Model:
     """Settings that can be fitted to a history. Equal models are computed once."""
 
     refit: Schedule = refit_setting("year")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if is_users(cls) and "__eq__" not in vars(cls):
+            compare_by_attributes(cls)
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import Field, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
+from crudecast.engine.subclasses import fixed_settings, with_all_fields
 from crudecast.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -36,12 +37,13 @@ def parts(tree: Any) -> Iterator[Any]:
 
 def rebuild(tree: T, change: Callable[[Any], Any]) -> T:
     """Copy a tree, passing each dataclass through ``change``, the innermost first."""
-    if isinstance(tree, tuple):
+    if isinstance(tree, tuple) and not hasattr(tree, "_fields"):  # A named one keeps its names.
         return tuple(rebuild(item, change) for item in tree)  # type: ignore[return-value]
     if not is_dataclass(tree) or isinstance(tree, type):
         return tree
-    inner = {each.name: rebuild(getattr(tree, each.name), change) for each in fields(tree)}
-    return change(replace(tree, **inner))
+    part = with_all_fields(tree)
+    names = [each.name for each in fields(part) if each.init]
+    return change(replace(part, **{name: rebuild(getattr(part, name), change) for name in names}))
 
 
 def settings_of(tree: Any) -> dict[str, tuple[Any, str]]:
@@ -71,6 +73,11 @@ def configure(tree: T, values: Mapping[str, Any]) -> T:
             for key in (each.name, name)
             if key in values
         }
+        for name in changes.keys() & fixed_settings(part):
+            raise InputError(
+                f"{name} is an argument of {type(part).__name__}'s own __init__, which is not run"
+                " again. Pass the value there, or write the class as a frozen dataclass."
+            )
         return replace(part, **changes)
 
     return rebuild(tree, change)
@@ -89,6 +96,7 @@ def _parse(spec: Field, given: Any, name: str) -> Any:
             raise unknown(f"value of {name}", str(given), choices)
         return choices[text]
     whole = isinstance(spec.default, int)
+    kind = "whole number" if whole else "number"
     try:
         number = int(text) if whole else float(text)
     except ValueError:
@@ -96,7 +104,7 @@ def _parse(spec: Field, given: Any, name: str) -> Any:
     if not (math.isfinite(number) and rule["low"] <= number <= rule["high"]):
         top = f"to {rule['high']:g}" if math.isfinite(rule["high"]) else "upward"
         raise InputError(
-            f"{name}={given} is out of range: give a {'whole ' * whole}number"
+            f"{name}={given} is out of range: give a {kind}"
             f" from {rule['low']:g} {top}. To set one part alone, write --set part.name=VALUE."
         )
     return number

@@ -14,7 +14,7 @@ import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import setting
+from crudecast.engine.settings import rebuild, setting
 from crudecast.errors import InputError, blaming, unknown
 from crudecast.forecasters.decompositions import Decomposition
 from crudecast.forecasters.learning import Kelm, Regressor
@@ -70,10 +70,11 @@ def as_model(thing: Any) -> Model:
     if isinstance(thing, type):
         with blaming(f"{thing.__name__}()"):
             thing = thing()
-    if isinstance(thing, Model):
-        return thing
     if isinstance(thing, Decomposition):
-        return Member(learner=Kelm(), decomposition=thing)
+        thing = Member(learner=Kelm(), decomposition=thing)
+    if isinstance(thing, Model):
+        # Rebuilding gives every part's attributes a field, so that later copies keep them.
+        return rebuild(thing, lambda part: part)
     if hasattr(thing, "get_params"):
         return Member(learner=Regressor(thing))
     if callable(thing):

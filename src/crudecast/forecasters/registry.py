@@ -101,11 +101,12 @@ def choose(
         raise InputError(
             "No model was named. Give one with --model; `crudecast models` lists them."
         )
-    chosen = {_label(each): resolve(each, known) for each in listed}
-    if len(chosen) < len(listed):
-        raise InputError(
-            f"Two of the models share a name, among {', '.join(chosen)}. Give each once."
-        )
+    chosen: dict[str, Model] = {}
+    for place, each in enumerate(listed, 1):
+        label, model = _label(each), resolve(each, known)
+        if label in chosen and (isinstance(each, str) or model in chosen.values()):
+            raise InputError(f"Two of the models share a name, {label}. Give each once.")
+        chosen[f"{label}-{place}" if label in chosen else label] = model
     return chosen
 
 
