@@ -9,6 +9,7 @@ from crudecast.engine.model import Model
 from crudecast.errors import InputError
 from crudecast.forecasters import registry
 from crudecast.forecasters.bands import Bands, tail_probabilities
+from crudecast.number_lists import split_numbers
 
 Models = str | Model | Sequence[str | Model]
 Levels = str | float | Sequence[float]
@@ -19,9 +20,9 @@ _WIDEST = 99.9
 _MOST_LEVELS = 50
 
 
-def numbers(option: str, given: Levels) -> list[float]:
-    """Read one number, several, or ``"1,2"``."""
-    listed: Any = registry.split_names(given) if isinstance(given, str) else np.ravel(given)
+def numbers(option: str, given: Levels, apart: float = 5) -> list[float]:
+    """Read one number, several, or ``"1,2"``; see ``split_numbers`` for ``apart``."""
+    listed: Any = split_numbers(option, given, apart) if isinstance(given, str) else np.ravel(given)
     try:
         return [float(each) for each in listed]
     except (TypeError, ValueError):
@@ -30,7 +31,7 @@ def numbers(option: str, given: Levels) -> list[float]:
 
 def levels_of(level: Levels) -> list[float]:
     """Check band levels, which are in percent."""
-    levels = sorted(set(numbers("--level", level)))
+    levels = sorted(set(numbers("--level", level, apart=10)))
     for each in levels:
         if not 1 < each <= _WIDEST:
             hint = f" Did you mean {100 * each:g}?" if 0 < each < 1 else ""

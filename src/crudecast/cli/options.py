@@ -33,7 +33,7 @@ def _group(panel: str, *options: tuple[str, Any, str, str]) -> list[str]:
         if kind in (str, int, float):
             # Typer would keep the last of a repeated option, so it gathers them under another name.
             info.callback = _folded(name)
-            _declare(name, list[kind] | None, info, None)
+            _declare(name, list[kind] | None, info, None)  # type: ignore[valid-type]
             PARAMETERS[name] = PARAMETERS[name].replace(name=f"every_{name}")
         else:
             _declare(name, kind | None, info, None)
