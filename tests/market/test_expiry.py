@@ -71,7 +71,9 @@ def test_spot_prices_have_no_rolls(curve):
 
 def test_later_prices_change_no_earlier_roll(curve):
     changed = curve.m1.where(curve.index < "2024-02-21", 1.0)
-    (before,), (after,) = (load(s, market="wti", curve=curve) for s in (curve.m1, changed))
+    (before,), (after,) = (
+        load(s, market="wti", curve=curve, suspect="keep") for s in (curve.m1, changed)
+    )
     rows = len(before.upto(np.datetime64("2024-02-21")))
     np.testing.assert_array_equal(before["roll"][:rows], after["roll"][:rows])
     assert after["roll"][-30:].sum() == 0 < before["roll"][-30:].sum()
