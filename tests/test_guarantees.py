@@ -191,7 +191,7 @@ def huge(close):
 def test_awkward_prices_give_sane_forecasts(models, interval, trouble):
     target, lead = market()
     close = trouble(target["close"])
-    frame = backtest(models, interval, close, lead)
+    frame = backtest(models, interval, close, lead, suspect="keep")
     assert len(frame) == len(reference(models, interval))
     assert_coherent(frame, models)
     reach = np.ptp(close) + 1e-6

@@ -94,7 +94,7 @@ def test_a_closed_pipe_loses_no_file(run):
 def test_a_full_standard_output_loses_no_file(run):
     with Path("/dev/full").open("w") as full:
         ended = command("data prices.csv --output p.csv", stdout=full)
-    assert ended.returncode == 3
+    assert ended.returncode == 4
     assert ended.stderr.endswith("Cannot write standard output: No space left on device.\n")
     assert Path("p.csv").read_text().count("\n") == 331
 
@@ -113,9 +113,9 @@ def test_a_failing_disk_loses_neither_the_printed_result_nor_the_old_file(run, m
 @pytest.mark.parametrize(
     ("error", "status"),
     [
-        (RuntimeError("http://me:secret@127.0.0.1/"), 3),
-        (SystemExit(1), 3),
-        (EOFError(), 3),
+        (RuntimeError("http://me:secret@127.0.0.1/"), 4),
+        (SystemExit(1), 4),
+        (EOFError(), 4),
         (KeyboardInterrupt(), 130),
     ],
 )

@@ -86,12 +86,13 @@ def test_scaling_the_prices_scales_the_answer(question):
 
 
 def assert_coherent(close):
-    outlook = crudecast.outlook(close, months=24, **QUICK)
+    options = QUICK | {"suspect": "keep"}
+    outlook = crudecast.outlook(close, months=24, **options)
     bands = outlook.to_frame()[[f"auto{n}" for n in ("-lo-95", "-lo-80", "", "-hi-80", "-hi-95")]]
     assert np.isfinite(bands).all(axis=None)
     assert (np.diff(bands, axis=1) >= 0).all()
     for horizon in (1, 30):
-        risk = crudecast.risk(close, position=1, horizon=horizon, below=close.iloc[-1] - 1, **QUICK)
+        risk = crudecast.risk(close, position=1, horizon=horizon, below=close.iloc[-1] - 1, **options)
         losses = risk.to_frame()[["var-99", "es-97.5"]]
         assert np.isfinite(losses).all(axis=None)
         assert (losses >= 0).all(axis=None)

@@ -77,7 +77,7 @@ def test_units_change_nothing():
 @pytest.mark.parametrize("trouble", ["through_zero", "constant", "spiked", "gapped", "huge"])
 def test_awkward_prices_give_probabilities(trouble):
     target, lead = market()
-    chances = run(getattr(guarantees, trouble)(target["close"]), lead)[NAMES]
+    chances = run(getattr(guarantees, trouble)(target["close"]), lead, suspect="keep")[NAMES]
     assert len(chances) == len(reference())
     assert chances.stack().between(0, 1).all()
 

@@ -94,7 +94,8 @@ def test_units_change_nothing():
 @pytest.mark.parametrize("trouble", ["through_zero", "constant", "spiked", "gapped", "huge"])
 def test_awkward_prices_give_probabilities(trouble, buckets):
     target, lead = market()
-    frame = run(getattr(guarantees, trouble)(target["close"]), lead, buckets=buckets)
+    close = getattr(guarantees, trouble)(target["close"])
+    frame = run(close, lead, buckets=buckets, suspect="keep")
     assert len(frame) == len(reference())
     assert_coherent(frame)
 

@@ -130,7 +130,7 @@ def test_later_surprises_change_no_earlier_one():
 
 def test_other_bars_get_no_columns():
     weekly = history_of(walk_prices()[::5])
-    assert list(Diary.read().mark(weekly).columns) == ["close"]
+    assert Diary.read().mark(weekly).columns.keys() == weekly.columns.keys()
 
 
 def test_ambiguous_dates_take_the_date_format(tmp_path):

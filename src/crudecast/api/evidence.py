@@ -84,7 +84,7 @@ def record_charts(board: Scoreboard, unit: str = "") -> list[Block]:
         gains = [Trace(m, (naive - (rows["y"] - rows[m]) ** 2).cumsum()) for m in rivals]
         if any(gain.values.any() for gain in gains):
             gains.append(Trace(BENCHMARK, naive * 0, "guide"))
-            title = f"{name}: squared error saved against no-change, one step ahead"
+            title = f"{name}: squared error saved against no-change, at the first step"
             blocks.append(Chart(title, "Date", "Cumulative saving (higher is better)", gains))
         blocks += _calibration(name, board.scores[board.scores["unique_id"] == name])
     return blocks
@@ -109,7 +109,7 @@ def _record_fan(series: str, model: str, rows: pd.DataFrame, unit: str) -> Fan:
         widest = max(levels, key=float)
         outside = (rows["y"] < fan[f"lo-{widest}"]) | (rows["y"] > fan[f"hi-{widest}"])
         marks = {f"outside the {widest}% band": rows["y"][outside]}
-    title = f"{series}: {model}'s record, one step ahead"
+    title = f"{series}: {model}'s record, at the first step"
     return Fan(title, unit, rows["y"], fan, marks, page_only=True)
 
 

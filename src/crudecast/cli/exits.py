@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 from crudecast.errors import InputError
 from crudecast.redaction import redacted
 
-BAD_INPUT, FAILURE, CLOSED_PIPE = 2, 3, 141
+BAD_INPUT, FAILURE, CLOSED_PIPE = 2, 4, 141
 
 
 class Commands(TyperGroup):

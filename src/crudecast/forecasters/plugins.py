@@ -19,6 +19,7 @@ from crudecast.errors import InputError, blaming, unknown
 from crudecast.forecasters.decompositions import Decomposition
 from crudecast.forecasters.learning import Kelm, Regressor
 from crudecast.forecasters.member import Member
+from crudecast.inputs import note_input
 from crudecast.market.history import History
 
 
@@ -58,6 +59,7 @@ def find(reference: str) -> Any:
         # Running the source, in place of importing it, sees every edit, and lets what it defines
         # travel whole to workers that cannot import it.
         path = _source(module)
+        note_input(path)
         with blaming(f"Loading {module}"):
             contents = runpy.run_path(path, run_name=f"{module.removesuffix('.py')}_plugin")
     if name not in contents:
