@@ -11,8 +11,8 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Model
 from crudecast.forecasters import registry
 from crudecast.forecasters.bands import tail_probabilities
-from crudecast.forecasters.floors import height_above_zero, slowed
 from crudecast.market.expiry import roll_shifts
+from crudecast.market.floors import height_above_zero, slowed
 from crudecast.market.history import History
 
 BANDED_STEPS = 21

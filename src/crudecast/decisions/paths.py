@@ -9,9 +9,9 @@ from crudecast.arrays import Floats
 from crudecast.decisions.distribution import Distribution
 from crudecast.engine.model import Job, seeded
 from crudecast.forecasters.bands import student, tail_probabilities
-from crudecast.forecasters.floors import height_above_zero, slowed, unslowed
 from crudecast.forecasters.returns import SETTLING_ROWS, Returns
 from crudecast.forecasters.volatility import TRAINING_ROWS
+from crudecast.market.floors import height_above_zero, slowed, unslowed
 from crudecast.market.history import History
 
 _PERSISTENCE = 0.985

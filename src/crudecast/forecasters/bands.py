@@ -7,12 +7,15 @@ import numpy as np
 from scipy.special import stdtrit
 
 from crudecast.arrays import Floats
+from crudecast.engine.forecasts import GRID, MEDIAN, Quantiles
 from crudecast.engine.model import Job, Model, State
 from crudecast.errors import InputError
-from crudecast.forecasters.floors import height_above_zero, slowed, unslowed
 from crudecast.forecasters.returns import Returns, from_moves, typical_move
 from crudecast.market.expiry import roll_shifts
+from crudecast.market.floors import height_above_zero, slowed, unslowed
 from crudecast.market.history import ESTIMATED, History
+
+TAILS = np.delete(GRID, MEDIAN)
 
 
 def tail_probabilities(levels: Sequence[float]) -> tuple[float, ...]:
@@ -50,17 +53,18 @@ class Bands(Model):
     def stand_in(self, history: History, job: Job) -> Floats:
         """Plain Student bands, as wide as recent moves suggest."""
         sizes = from_moves(np.ones(job.horizon), typical_move(history)[-1])
-        return self._row(np.outer(sizes, student(self.probabilities)), history, job)
+        return self._row(np.outer(sizes, student(TAILS)), history, job)
 
     def _row(self, offsets: Floats, history: History, job: Job) -> Floats:
-        sides = np.sign(np.array(self.probabilities) - 0.5)
+        sides = np.sign(TAILS - 0.5)
         distances = np.maximum(np.sort(offsets, axis=1) * sides, 0)
         if history.estimated[-1]:
-            distances = np.hypot(distances, history[ESTIMATED][-1] * student(self.probabilities))
-        # Models forecast the contract held today; past an expiry the quote is the next one's.
-        centre = centres(history.tail(1))[0] + roll_shifts(history, job.horizon)
+            distances = np.hypot(distances, history[ESTIMATED][-1] * student(TAILS))
+        centre = centres(history.tail(1))[0]
         offsets = slowed(distances * sides, height_above_zero(history, centre)[:, None])
-        return centre[:, None] + np.column_stack([np.zeros(job.horizon), offsets])
+        quantiles = Quantiles(centre[:, None] + np.insert(offsets, MEDIAN, 0, axis=1))
+        # Models forecast the contract held today; past an expiry the quote is the next one's.
+        return quantiles.at([0.5, *self.probabilities]) + roll_shifts(history, job.horizon)[:, None]
 
     def examples_needed(self, available: int) -> int:
         """Count the past errors that put at least one beyond the widest bound."""

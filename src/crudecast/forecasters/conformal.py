@@ -10,7 +10,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Reach, State
 from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.settings import setting
-from crudecast.forecasters.bands import Bands, centres, errors, lacks_driver, student
+from crudecast.forecasters.bands import TAILS, Bands, centres, errors, lacks_driver, student
 from crudecast.forecasters.event_effects import shrunk_effect
 from crudecast.forecasters.returns import CAP, MEMORY, SETTLING_ROWS, Returns, smooth
 from crudecast.forecasters.volatility import TRAINING_ROWS, expected_moves, fit_volatility
@@ -56,11 +56,10 @@ class Conformal(Bands):
 
     def offsets(self, state: State, history: History, job: Job) -> Floats:
         scores, expected = self._scores(state, history.tail(2 * MEMORY))
-        wanted = np.array(self.probabilities)
-        offsets = np.empty((job.horizon, len(wanted)))
+        offsets = np.empty((job.horizon, len(TAILS)))
         for step, table in enumerate(state.arrays["table"]):
             ranks = np.interp(scores[-MEMORY:, step], table, _GRID)
-            adapted = _adapted(ranks, wanted, self.adaptation / (step + 1))
+            adapted = _adapted(ranks, TAILS, self.adaptation / (step + 1))
             offsets[step] = np.interp(adapted, _GRID, table)
         return offsets * expected[-1][:, None]
 

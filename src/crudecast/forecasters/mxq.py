@@ -1,6 +1,6 @@
 """MXQ: XGBoost quantiles of the outcome given the members' forecasts, tuned by MOSMA."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.settings import setting
 from crudecast.forecasters import panel
-from crudecast.forecasters.bands import Bands, centres
+from crudecast.forecasters.bands import TAILS, Bands, centres, student
 from crudecast.forecasters.panel import Panel
 from crudecast.forecasters.returns import from_moves
 from crudecast.forecasters.stacks import Boosting, Combination, Mosma, booster_of
@@ -17,6 +17,8 @@ from crudecast.market.history import History
 
 _TUNED_LEVEL = 0.95
 _CALIBRATION = 0.4
+_BOOSTED = (0.025, 0.1, 0.9, 0.975)
+"""The quantiles that have trees. The others start from these, spaced as Student's t has them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ class Mxq(Bands):
         front, candidates = self.boosting.tune(examples, _shortfall_and_width, job.seed, tails)
         # The narrowest that covers enough, or else the best coverage.
         chosen = int(np.lexsort((front.costs[:, 1], np.maximum(front.costs[:, 0], 0)))[0])
-        trees = self.boosting.grow(examples, candidates[chosen], self.probabilities).to_bytes()
+        trees = self.boosting.grow(examples, candidates[chosen], _BOOSTED).to_bytes()
         facts = {"settings": candidates[chosen]._asdict(), "unseen_from": int(later.cutoff[0])}
         return State({"trees": trees}, facts)
 
@@ -56,16 +58,14 @@ class Mxq(Bands):
         booster = booster_of(state)
         first = max(state.facts["unseen_from"], len(history) - job.horizon - self.record // 2)
         unseen = Panel.of(history, job.horizon, first)
-        margins = conformal_margins(
-            unseen.y, np.sort(booster.predict(unseen.x)), self.probabilities
-        )
+        margins = conformal_margins(unseen.y, _spread(booster.predict(unseen.x)), TAILS)
         inputs, typical = panel.latest(history)
-        bounds = np.sort(booster.predict(inputs)) + margins
+        bounds = _spread(booster.predict(inputs)) + margins
         shift = centres(history.tail(1))[0] - history.close[-1]
         return (from_moves(bounds.T, typical) - shift).T
 
 
-def conformal_margins(outcomes: Floats, bounds: Floats, probabilities: Sequence[float]) -> Floats:
+def conformal_margins(outcomes: Floats, bounds: Floats, probabilities: Floats) -> Floats:
     """How far to move each bound, in pairs, for its band to have held its share of outcomes."""
     half = len(probabilities) // 2
     outside = np.maximum(bounds - outcomes[:, None], outcomes[:, None] - bounds[:, ::-1])[:, :half]
@@ -73,6 +73,12 @@ def conformal_margins(outcomes: Floats, bounds: Floats, probabilities: Sequence[
     ranks = np.minimum(np.ceil((len(outside) + 1) * levels).astype(int), len(outside))
     margins = np.sort(outside, axis=0)[ranks - 1, np.arange(half)]
     return np.append(-margins, margins[::-1])
+
+
+def _spread(boosted: Floats) -> Floats:
+    from scipy.interpolate import make_interp_spline
+
+    return make_interp_spline(student(_BOOSTED), np.sort(boosted), k=1, axis=1)(student(TAILS))
 
 
 def _shortfall_and_width(outcomes: Floats, bounds: Floats) -> tuple[float, float]:

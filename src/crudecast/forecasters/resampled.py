@@ -9,7 +9,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Reach, State
 from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.settings import setting
-from crudecast.forecasters.bands import Bands, errors
+from crudecast.forecasters.bands import TAILS, Bands, errors
 from crudecast.market.history import History
 
 
@@ -64,7 +64,7 @@ class Kde(_PastErrors):
     """Quantiles of a kernel density of the errors."""
 
     def quantiles(self, sample: Floats, seed: int) -> Floats:
-        return kde_quantiles(sample, np.array(self.probabilities))
+        return kde_quantiles(sample, TAILS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,4 +74,4 @@ class Bootstrap(_PastErrors):
     resamples: int = setting(1000, "resamples", 10, 20_000)
 
     def quantiles(self, sample: Floats, seed: int) -> Floats:
-        return bootstrap_quantiles(sample, np.array(self.probabilities), self.resamples, seed)
+        return bootstrap_quantiles(sample, TAILS, self.resamples, seed)
