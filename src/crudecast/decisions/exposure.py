@@ -7,6 +7,7 @@ import numpy as np
 from crudecast.arrays import Floats
 from crudecast.decisions.distribution import Distribution
 from crudecast.decisions.paths import simulate
+from crudecast.engine.forecasts import GRID, Quantiles
 from crudecast.market.history import History
 
 VAR_LEVEL, SHORTFALL_LEVEL = 99, 97.5
@@ -41,7 +42,7 @@ def loss(
         changes = bands.quantiles(horizon, probabilities)
     else:
         ends = simulate(history, bands, np.zeros(horizon), paths, seed)[-1]
-        changes = np.quantile(ends, probabilities) - history.close[-1]
+        changes = Quantiles(np.quantile(ends, GRID)).at(probabilities) - history.close[-1]
     losses = 0.0 - position * changes
     return Loss(float(losses[0]), float(losses[1:].mean()))
 
