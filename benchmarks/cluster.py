@@ -17,7 +17,7 @@ from crudecast.engine.executors import Workers
 from crudecast.engine.model import Job
 from crudecast.engine.record import Record
 from crudecast.engine.walk import plan, walk
-from crudecast.market.loading import load
+from crudecast.feeds.loading import load
 
 SERIES, ROWS, CUTOFFS, HORIZON = 100, 1000, 250, 10
 DAYS = pd.bdate_range(end="2024-06-28", periods=ROWS)

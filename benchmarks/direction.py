@@ -11,9 +11,9 @@ from typing import Any
 
 import crudecast
 from benchmarks.timing import print_table
-from crudecast.forecasters.classifiers import BASE_RATE, CLASSIFIERS
-from crudecast.forecasters.event_moves import FREQUENCIES
-from crudecast.studies.events import ALL_DAYS
+from crudecast.evaluation.events import ALL_DAYS
+from crudecast.forecasters.direction.classifiers import BASE_RATE, CLASSIFIERS
+from crudecast.forecasters.events.moves import FREQUENCIES
 
 SPAN = {"start": "2017-01-01", "end": "2024-06-13"}
 ALONE = {"jobs": 1, "no_cache": True, "progress": False}

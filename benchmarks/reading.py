@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from crudecast.market.describe import describe
-from crudecast.market.loading import load
+from crudecast.feeds.describe import describe
+from crudecast.feeds.loading import load
 
 TIDY = {"sep": ",", "decimal": ".", "date_format": "%Y-%m-%d %H:%M:%S"}
 EUROPEAN = {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y %H:%M"}

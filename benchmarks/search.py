@@ -19,12 +19,12 @@ from crudecast.engine.model import Job
 from crudecast.engine.record import Record
 from crudecast.engine.schedule import Block
 from crudecast.engine.walk import walk
-from crudecast.forecasters.panel import Panel
+from crudecast.evaluation.hindsight import with_hindsight
+from crudecast.feeds.loading import load
+from crudecast.forecasters.point.panel import Panel
+from crudecast.forecasters.point.stacks import accuracy_and_stability
 from crudecast.forecasters.registry import MODELS
-from crudecast.forecasters.stacks import accuracy_and_stability
 from crudecast.learners.boosting import Runs, Space, search
-from crudecast.market.loading import load
-from crudecast.studies.hindsight import with_hindsight
 
 
 @dataclass(frozen=True)

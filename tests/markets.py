@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from crudecast.engine.settings import settings_of
+from crudecast.feeds.loading import load
 from crudecast.forecasters import registry
-from crudecast.market.loading import load
 
 TINY = {
     "vmd.window": 32,

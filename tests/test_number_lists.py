@@ -2,7 +2,7 @@ import pytest
 
 from crudecast.api.choices import levels_of, numbers
 from crudecast.errors import InputError
-from crudecast.forecasters.buckets import Buckets
+from crudecast.forecasters.events.buckets import Buckets
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.settings import setting
-from crudecast.forecasters.decompositions import Ceemdan, Splitter, Vmd
-from crudecast.forecasters.learning import Cnn, Gru, Kelm, Lstm, Regressor
-from crudecast.forecasters.member import Member
+from crudecast.forecasters.point.decompositions import Ceemdan, Splitter, Vmd
+from crudecast.forecasters.point.learning import Cnn, Gru, Kelm, Lstm, Regressor
+from crudecast.forecasters.point.member import Member
 from crudecast.market.history import History
 
 __all__ = [

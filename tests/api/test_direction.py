@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import crudecast
 from crudecast.cli.main import app
-from crudecast.forecasters.classifiers import Logistic
+from crudecast.forecasters.direction.classifiers import Logistic
 from tests.browser import DESKTOP, PHONE, check_page, chromium
 from tests.markets import QUIET, bars, lead_and_follower, walk_prices
 

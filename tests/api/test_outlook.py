@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import crudecast
-from crudecast.decisions.bill import check_unit
+from crudecast.book.bill import check_unit
 from tests.browser import check_page, chromium
-from tests.decisions.futures import QUICK, still_contracts
+from tests.futures import QUICK, still_contracts
 from tests.markets import QUIET, history_of, walk_prices
 
 CLOSE = walk_prices(150)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crudecast
-from tests.decisions.futures import QUICK, SMALL, still_contracts
+from tests.futures import QUICK, SMALL, still_contracts
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import crudecast
 from crudecast.cli.main import app
 from tests.browser import check_page, chromium
-from tests.decisions.futures import QUICK, SMALL, gaussian_walk, still_contracts
+from tests.futures import QUICK, SMALL, gaussian_walk, still_contracts
 from tests.markets import QUIET, walk_prices
 
 

@@ -12,7 +12,7 @@ from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.record import Record
 from crudecast.engine.schedule import blocks
 from crudecast.engine.walk import walk
-from crudecast.forecasters.member import Member
+from crudecast.forecasters.point.member import Member
 from tests.markets import QUIET, history_of, tiny, walk_prices
 
 HISTORY = history_of(walk_prices(700))

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from crudecast.feeds.loading import load
 from crudecast.market.calendars import Calendar
 from crudecast.market.expiry import expiry_dates, front_month, rolls_ahead
-from crudecast.market.loading import load
 
 
 @pytest.mark.parametrize(

@@ -6,22 +6,22 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from crudecast.api import evidence
 from crudecast.api.choices import LEVELS, Models, Settings, banded_models
 from crudecast.api.result import Result
 from crudecast.api.run import Day, Options, Run, between, recent, whole_number
 from crudecast.engine.record import Record
 from crudecast.errors import InputError
+from crudecast.evaluation import audit as study
+from crudecast.evaluation.hindsight import LABEL, with_hindsight
+from crudecast.evaluation.layout import forecast_table
+from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
+from crudecast.feeds.loading import Source
 from crudecast.forecasters import plugins
-from crudecast.forecasters.bands import Bands
+from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.registry import BENCHMARK, DEFAULT
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Chart, Table, Text, Trace
-from crudecast.studies import audit as study
-from crudecast.studies.hindsight import LABEL, with_hindsight
-from crudecast.studies.layout import forecast_table
-from crudecast.studies.scoreboard import Scoreboard, scoreboard
+from crudecast.views import evidence
 
 _ROWS_BEFORE, _ROWS_AFTER = 30, 10
 

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from crudecast.api import wording
 from crudecast.api.choices import Levels
 from crudecast.api.direction import direction
 from crudecast.api.events import Events
@@ -18,10 +17,11 @@ from crudecast.api.risk import risk
 from crudecast.api.run import Options, Run, whole_number
 from crudecast.api.simulating import MOST_MONTHS
 from crudecast.errors import InputError
+from crudecast.feeds.loading import Source
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Fan, Heading, Table, Text
+from crudecast.views import wording
 
 _DISTANCES = (0.05, 0.1)
 

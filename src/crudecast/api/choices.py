@@ -8,7 +8,7 @@ import numpy as np
 from crudecast.engine.model import Model
 from crudecast.errors import InputError
 from crudecast.forecasters import registry
-from crudecast.forecasters.bands import Bands, tail_probabilities
+from crudecast.forecasters.density.bands import Bands, tail_probabilities
 from crudecast.number_lists import split_numbers
 
 Models = str | Model | Sequence[str | Model]

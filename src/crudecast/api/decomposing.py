@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from crudecast import signal
-from crudecast.api import explain
 from crudecast.api.choices import Settings
 from crudecast.api.result import Result
 from crudecast.api.run import Day, Options, Run, between
@@ -15,11 +14,12 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import State
 from crudecast.engine.settings import check_names, configure
 from crudecast.errors import InputError, unknown
-from crudecast.forecasters.decompositions import Ceemdan, Decomposition, Vmd
+from crudecast.feeds.loading import Source
+from crudecast.forecasters.point.decompositions import Ceemdan, Decomposition, Vmd
 from crudecast.forecasters.registry import split_names
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Table, Text
+from crudecast.views import findings as explain
 
 _TUNING_ROWS = 1024
 _ENTROPY_ROWS = 5000

@@ -7,29 +7,29 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from crudecast.api import wording
 from crudecast.api.choices import Models, Settings
-from crudecast.api.direction_blocks import (
+from crudecast.api.result import MOST_DETAILED, Result
+from crudecast.api.run import Day, Options, Run, between, names_of, recent
+from crudecast.engine.record import Record
+from crudecast.errors import InputError
+from crudecast.evaluation.chances import has_beaten, standing
+from crudecast.evaluation.direction import (
+    direction_scores,
+    direction_table,
+)
+from crudecast.feeds.loading import Source
+from crudecast.forecasters import registry
+from crudecast.forecasters.direction.classifiers import BASE_RATE, CLASSIFIERS, Classifier
+from crudecast.market.history import History
+from crudecast.report.document import Block, Heading, Table, Text
+from crudecast.views import wording
+from crudecast.views.direction import (
     calibration_charts,
     gain_charts,
     missing_indicators,
     roc_charts,
     score_tables,
     weights_table,
-)
-from crudecast.api.result import MOST_DETAILED, Result
-from crudecast.api.run import Day, Options, Run, between, names_of, recent
-from crudecast.engine.record import Record
-from crudecast.errors import InputError
-from crudecast.forecasters import registry
-from crudecast.forecasters.classifiers import BASE_RATE, CLASSIFIERS, Classifier
-from crudecast.market.history import History
-from crudecast.market.loading import Source
-from crudecast.report.document import Block, Heading, Table, Text
-from crudecast.studies.chances import has_beaten, standing
-from crudecast.studies.direction import (
-    direction_scores,
-    direction_table,
 )
 
 DEFAULT = "sparse-logistic"

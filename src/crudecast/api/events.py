@@ -7,17 +7,17 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from crudecast.api import wording
 from crudecast.api.choices import Models, Settings
-from crudecast.api.direction_blocks import missing_indicators
-from crudecast.api.event_blocks import bucket_chart, bucket_table, past_tables, score_table
 from crudecast.api.result import MOST_DETAILED, Result
 from crudecast.api.run import Day, Options, Run, between, names_of, recent
 from crudecast.engine.record import Record
 from crudecast.errors import InputError
+from crudecast.evaluation.chances import standing
+from crudecast.evaluation.events import ALL_DAYS, FEW_CASES, event_scores, event_table, past_events
+from crudecast.feeds.loading import Source
 from crudecast.forecasters import registry
-from crudecast.forecasters.buckets import Buckets
-from crudecast.forecasters.event_moves import (
+from crudecast.forecasters.events.buckets import Buckets
+from crudecast.forecasters.events.moves import (
     EVENT_MODELS,
     FREQUENCIES,
     VOLATILITY,
@@ -26,10 +26,10 @@ from crudecast.forecasters.event_moves import (
 )
 from crudecast.market.events import COMING_DAYS, ORDINARY, Diary
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Heading, Table, Text
-from crudecast.studies.chances import standing
-from crudecast.studies.events import ALL_DAYS, FEW_CASES, event_scores, event_table, past_events
+from crudecast.views import wording
+from crudecast.views.direction import missing_indicators
+from crudecast.views.events import bucket_chart, bucket_table, past_tables, score_table
 
 BUCKETS = "4,10,15"
 _COLUMNS = ["kind", "n", "bucket", "probability"]

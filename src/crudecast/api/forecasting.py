@@ -8,19 +8,20 @@ from typing import Unpack
 
 import pandas as pd
 
-from crudecast.api import evidence, explain, wording
 from crudecast.api.choices import LEVELS, Levels, Models, Settings, banded_models
 from crudecast.api.result import MOST_DETAILED, Result
 from crudecast.api.run import Day, Options, Run, between, names_of, recent
-from crudecast.decisions.curve import expiry_notes
 from crudecast.engine.record import Record
-from crudecast.forecasters.bands import Bands
+from crudecast.evaluation.layout import forecast_table
+from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
+from crudecast.feeds.loading import Source
+from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.registry import BENCHMARK, DEFAULT
+from crudecast.market.curve import expiry_notes
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Fan, Heading, Table, Text
-from crudecast.studies.layout import forecast_table
-from crudecast.studies.scoreboard import Scoreboard, scoreboard
+from crudecast.views import evidence, wording
+from crudecast.views import findings as explain
 
 _PAST_SHOWN = 60
 

@@ -12,16 +12,16 @@ from crudecast.api.choices import LEVELS, Levels, Settings, levels_of
 from crudecast.api.outlook_results import Outlook, OutlookBacktest
 from crudecast.api.run import Day, Options, Run, between, today, whole_number
 from crudecast.api.simulating import MOST_MONTHS
-from crudecast.decisions.averages import Averages, days_through, month_ends, settled_averages
-from crudecast.decisions.bill import Bill, check_unit, swaps_of
-from crudecast.decisions.curve import Curve, curve_notes
-from crudecast.decisions.distribution import BANDED_STEPS, Distribution
-from crudecast.decisions.paths import bands_around
+from crudecast.book.averages import Averages, days_through, month_ends, settled_averages
+from crudecast.book.bill import Bill, check_unit, swaps_of
 from crudecast.errors import InputError
+from crudecast.feeds.loading import Source, read_side_file
+from crudecast.feeds.volumes import read_volumes
 from crudecast.forecasters.registry import DEFAULT
+from crudecast.forecasters.scenarios.distribution import BANDED_STEPS, Distribution
+from crudecast.forecasters.scenarios.paths import bands_around
+from crudecast.market.curve import Curve, curve_notes
 from crudecast.market.history import CURVE, ESTIMATED, History
-from crudecast.market.loading import Source, read_side_file
-from crudecast.market.volumes import read_volumes
 
 _FREQUENCIES = ("daily", "weekly", "monthly")
 

@@ -7,20 +7,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from crudecast.api import evidence, wording
 from crudecast.api.result import Result
-from crudecast.decisions.averages import Averages
-from crudecast.decisions.bill import Bill
-from crudecast.decisions.curve import Curve
-from crudecast.decisions.paths import bands_around
+from crudecast.book.averages import Averages
+from crudecast.book.bill import Bill
+from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
+from crudecast.evaluation.tracks import records
 from crudecast.forecasters.registry import BENCHMARK, DEFAULT
+from crudecast.forecasters.scenarios.paths import bands_around
+from crudecast.market.curve import Curve
 from crudecast.market.history import History
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
 from crudecast.scores.bands import picp
 from crudecast.scores.significance import diebold_mariano
 from crudecast.scores.undefined import ratio
-from crudecast.studies.records import records
-from crudecast.studies.scoreboard import Scoreboard, scoreboard
+from crudecast.views import evidence, wording
 
 _PAST_MONTHS = 36
 

@@ -6,17 +6,18 @@ from typing import Unpack
 
 import pandas as pd
 
-from crudecast.api import simulating, wording
+from crudecast.api import simulating
 from crudecast.api.choices import Settings
 from crudecast.api.result import Result
 from crudecast.api.run import Options, Run, today
 from crudecast.arrays import Floats
-from crudecast.decisions.curve import curve_notes, curve_shifts
-from crudecast.decisions.distribution import Distribution
-from crudecast.decisions.paths import central_path, simulate
+from crudecast.feeds.loading import Source
+from crudecast.forecasters.scenarios.distribution import Distribution
+from crudecast.forecasters.scenarios.paths import central_path, simulate
+from crudecast.market.curve import curve_notes, curve_shifts
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Chart, Fan, Trace
+from crudecast.views import wording
 
 _DRAWN = 5
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from crudecast.api.result import Result
 from crudecast.api.run import Loading, Run, names_of
-from crudecast.market.describe import Description, describe
+from crudecast.feeds.describe import Description, describe
+from crudecast.feeds.loading import Source
 from crudecast.market.history import ESTIMATED, History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Chart, Heading, Table, Trace
 
 _BARS = ("close", "open", "high", "low", "volume")

@@ -7,22 +7,24 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from crudecast.api import simulating, wording
+from crudecast.api import simulating
 from crudecast.api.choices import Levels, Settings, numbers
 from crudecast.api.result import Result
 from crudecast.api.run import Day, Options, Run, between, recent, today
-from crudecast.decisions import breaches, exposure
-from crudecast.decisions.curve import expiry_notes
-from crudecast.decisions.distribution import BANDED_STEPS, Distribution
-from crudecast.decisions.exposure import SHORTFALL_LEVEL, VAR_LEVEL
-from crudecast.decisions.paths import central_path, simulate
+from crudecast.book import exposure
+from crudecast.book.exposure import SHORTFALL_LEVEL, VAR_LEVEL
 from crudecast.errors import InputError
+from crudecast.evaluation import breaches
+from crudecast.evaluation.layout import dates_ahead
+from crudecast.feeds.loading import Source
 from crudecast.forecasters.registry import DEFAULT
+from crudecast.forecasters.scenarios.distribution import BANDED_STEPS, Distribution
+from crudecast.forecasters.scenarios.paths import central_path, simulate
+from crudecast.market.curve import expiry_notes
 from crudecast.market.expiry import roll_shifts
 from crudecast.market.history import History
-from crudecast.market.loading import Source
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
-from crudecast.studies.layout import dates_ahead
+from crudecast.views import wording
 
 VAR, SHORTFALL = f"var-{VAR_LEVEL}", f"es-{SHORTFALL_LEVEL}"
 _MOST_ASKED = 50

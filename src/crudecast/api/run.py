@@ -18,10 +18,10 @@ from crudecast.engine.model import Job, Model
 from crudecast.engine.record import Record
 from crudecast.engine.walk import walk
 from crudecast.errors import InputError, unknown
+from crudecast.feeds.loading import Source, load, parse_date
 from crudecast.inputs import Inputs
 from crudecast.market.events import Diary
 from crudecast.market.history import History
-from crudecast.market.loading import Source, load, parse_date
 
 Day = str | date | np.datetime64
 MAX_HORIZON = 260

@@ -8,16 +8,16 @@ from typing import TypeAlias, Unpack
 
 import pandas as pd
 
-from crudecast.api import evidence
 from crudecast.api.result import Result
 from crudecast.api.run import Reading, Run
-from crudecast.decisions.averages import settled_averages
+from crudecast.book.averages import settled_averages
 from crudecast.errors import InputError, unknown
-from crudecast.market.loading import Source
+from crudecast.evaluation.joining import join_forecasts
+from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
+from crudecast.feeds.loading import Source
 from crudecast.report.document import Block
 from crudecast.report.files import read_back
-from crudecast.studies.joining import join_forecasts
-from crudecast.studies.scoreboard import Scoreboard, scoreboard
+from crudecast.views import evidence
 
 Forecasts: TypeAlias = str | PathLike[str] | pd.DataFrame | Result
 _MOST_NAMED = 4

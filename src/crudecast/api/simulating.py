@@ -10,11 +10,11 @@ import pandas as pd
 from crudecast.api.choices import LEVELS, Settings
 from crudecast.api.run import Run, whole_number
 from crudecast.arrays import Floats
-from crudecast.decisions.distribution import BANDED_STEPS, Distribution, banded_auto
-from crudecast.decisions.paths import bands_around
 from crudecast.engine.record import Record
 from crudecast.errors import InputError
 from crudecast.forecasters.registry import DEFAULT
+from crudecast.forecasters.scenarios.distribution import BANDED_STEPS, Distribution, banded_auto
+from crudecast.forecasters.scenarios.paths import bands_around
 from crudecast.market.history import History
 from crudecast.report.document import Fan
 

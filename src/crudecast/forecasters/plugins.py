@@ -16,9 +16,9 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.settings import rebuild, setting
 from crudecast.errors import InputError, blaming, unknown
-from crudecast.forecasters.decompositions import Decomposition
-from crudecast.forecasters.learning import Kelm, Regressor
-from crudecast.forecasters.member import Member
+from crudecast.forecasters.point.decompositions import Decomposition
+from crudecast.forecasters.point.learning import Kelm, Regressor
+from crudecast.forecasters.point.member import Member
 from crudecast.inputs import note_input
 from crudecast.market.history import History
 

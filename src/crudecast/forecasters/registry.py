@@ -7,22 +7,22 @@ from typing import Any
 from crudecast.engine.model import Model
 from crudecast.engine.settings import check_names, configure
 from crudecast.errors import InputError, unknown
-from crudecast.forecasters.auto import Auto
-from crudecast.forecasters.bands import Bands
-from crudecast.forecasters.baselines import Arima, Ffnn, Grnn
-from crudecast.forecasters.classifiers import CLASSIFIERS
-from crudecast.forecasters.conformal import Conformal
-from crudecast.forecasters.decompositions import Ceemdan, Vmd
-from crudecast.forecasters.dmkl import Dmkl
-from crudecast.forecasters.event_moves import EVENT_MODELS
-from crudecast.forecasters.learning import Cnn, Gru, Kelm, Lstm
-from crudecast.forecasters.linear import Linear
-from crudecast.forecasters.member import Member
-from crudecast.forecasters.mxq import Mxq
-from crudecast.forecasters.naive import BENCHMARK, NoChange
+from crudecast.forecasters.density.bands import Bands
+from crudecast.forecasters.density.conformal import Conformal
+from crudecast.forecasters.density.mxq import Mxq
+from crudecast.forecasters.density.resampled import Bootstrap, Kde
+from crudecast.forecasters.direction.classifiers import CLASSIFIERS
+from crudecast.forecasters.events.moves import EVENT_MODELS
 from crudecast.forecasters.plugins import as_model, find
-from crudecast.forecasters.resampled import Bootstrap, Kde
-from crudecast.forecasters.stacks import Blend, Stack
+from crudecast.forecasters.point.auto import Auto
+from crudecast.forecasters.point.baselines import Arima, Ffnn, Grnn
+from crudecast.forecasters.point.decompositions import Ceemdan, Vmd
+from crudecast.forecasters.point.dmkl import Dmkl
+from crudecast.forecasters.point.learning import Cnn, Gru, Kelm, Lstm
+from crudecast.forecasters.point.linear import Linear
+from crudecast.forecasters.point.member import Member
+from crudecast.forecasters.point.naive import BENCHMARK, NoChange
+from crudecast.forecasters.point.stacks import Blend, Stack
 
 DEFAULT = "auto"
 

@@ -1,1 +1,1 @@
-"""Prices as they were known: files, sources, calendars and events."""
+"""What a price is a price of: calendars, contracts, events, and the History of it."""

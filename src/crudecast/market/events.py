@@ -11,13 +11,13 @@ import pandas as pd
 
 from crudecast.arrays import Dates, Floats
 from crudecast.errors import InputError
-from crudecast.market.alignment import MAX_LAG
+from crudecast.feeds.alignment import MAX_LAG
+from crudecast.feeds.loading import Source, read_side_file
+from crudecast.feeds.side_tables import read_table
 from crudecast.market.calendars import Calendar, weekday
-from crudecast.market.catalogue import EIA_WEEKLY, Publication, after_days
 from crudecast.market.history import History
-from crudecast.market.loading import Source, read_side_file
-from crudecast.market.reading.tables import counted
-from crudecast.market.side_tables import read_table
+from crudecast.market.publication import EIA_WEEKLY, Publication, after_days
+from crudecast.plurals import counted
 
 EVENT = "event:"
 NEXT = "next:"

@@ -15,6 +15,24 @@ ESTIMATED = "estimated"
 STEPS = "steps"
 
 
+class Markets(dict[str, "History"]):
+    """Several histories by name, each on its own calendar."""
+
+    def upto(self, moment: np.datetime64) -> "Markets":
+        """View what each had published by a moment."""
+        return Markets(
+            (name, each.rows(0, int(each.known.searchsorted(moment, "right"))))
+            for name, each in self.items()
+        )
+
+    def since(self, moment: np.datetime64) -> "Markets":
+        """View the rows dated from a moment on."""
+        return Markets(
+            (name, each.rows(int(each.dates.searchsorted(moment)), len(each)))
+            for name, each in self.items()
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     """One series, each row holding only what had been published by that row's close.
@@ -33,6 +51,8 @@ class History:
         notes: What was dropped or assumed on loading.
         taken: The source's own name for each column that was read.
         dropped: How many of its rows were left out, by reason.
+        markets: Other series on their own calendars, such as the drivers, cut as this one is.
+        published: For one of those, the moment at which each row became known.
     """
 
     name: str
@@ -43,6 +63,8 @@ class History:
     notes: tuple[str, ...] = ()
     taken: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
+    markets: Markets = field(default_factory=Markets)
+    published: Dates | None = None
 
     def __post_init__(self) -> None:
         for values in (self.dates, *self.columns.values()):
@@ -58,7 +80,11 @@ class History:
         """View rows ``start`` to ``stop - 1`` without copying them."""
         span = slice(max(start, 0), stop)
         columns = {name: values[span] for name, values in self.columns.items()}
-        return replace(self, dates=self.dates[span], columns=columns)
+        dates, markets = self.dates[span], self.markets
+        if markets:
+            markets = markets.upto(dates[-1]) if len(dates) else Markets()
+        published = None if self.published is None else self.published[span]
+        return replace(self, dates=dates, columns=columns, markets=markets, published=published)
 
     def upto(self, cutoff: np.datetime64) -> "History":
         """View the rows dated ``cutoff`` or earlier."""
@@ -79,6 +105,11 @@ class History:
             for name, values in self.columns.items()
             if name.startswith(prefix)
         }
+
+    @property
+    def known(self) -> Dates:
+        """When each row became known: on its date, unless it was ``published`` later."""
+        return self.dates if self.published is None else self.published
 
     @property
     def close(self) -> Floats:

@@ -1,0 +1,1 @@
+"""Positions, hedges and risk measures, on arrays."""

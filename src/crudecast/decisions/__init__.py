@@ -1,1 +1,0 @@
-"""Price paths, and the risk and budget figures drawn from them."""

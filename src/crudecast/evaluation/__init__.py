@@ -1,0 +1,1 @@
+"""Outcomes, the layout of tables, comparisons with benchmarks, and the audit."""

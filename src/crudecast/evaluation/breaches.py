@@ -1,0 +1,67 @@
+"""The record of a value at risk, beside the two textbook methods."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from crudecast.arrays import Floats
+from crudecast.book.exposure import VAR_LEVEL, VAR_TAIL
+from crudecast.features.returns import Returns
+from crudecast.market.history import History
+from crudecast.scores import coverage
+from crudecast.scores.bands import pinball
+from crudecast.scores.undefined import mean
+
+_RISKMETRICS_DECAY = 0.94
+
+
+def gains(history: History, horizon: int) -> Floats:
+    """What one unit gained after each row; NaN until known, and across a roll of unknown size."""
+    return _moves(history).rolling(horizon).sum().shift(-horizon).to_numpy()
+
+
+def textbook_vars(history: History, position: float, horizon: int) -> dict[str, Floats]:
+    """Give each row's value at risk by historical simulation and by RiskMetrics' EWMA.
+
+    The first takes the quantile of the last 250 returns, and the second a normal quantile of
+    their exponentially weighted variance. Both grow with the root of the horizon.
+    """
+    base = Returns.of(history).base
+    moves = _moves(history) / np.sqrt(history.steps)
+    losses = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
+    per_unit = {
+        "historical": losses.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
+        "ewma": -ndtri(VAR_TAIL) * (losses**2).ewm(alpha=1 - _RISKMETRICS_DECAY).mean() ** 0.5,
+    }
+    size = abs(position) * np.sqrt(horizon) * base
+    rows = range(len(history))
+    return {name: size * each.reindex(rows).ffill().to_numpy() for name, each in per_unit.items()}
+
+
+def scores(pnl: Floats, methods: Mapping[str, Floats], horizon: int) -> pd.DataFrame:
+    """Score each method's value at risk on the cutoffs whose profit or loss is known.
+
+    ``kupiec`` and ``christoffersen`` are p-values, and ``loss`` is the mean quantile loss.
+    """
+    known, rows = np.isfinite(pnl), []
+    for name, at_risk in methods.items():
+        breached = (-pnl > at_risk)[known]
+        rows.append(
+            {
+                "method": name,
+                "n": len(breached),
+                "breaches": int(breached.sum()),
+                "rate": mean(breached),
+                "kupiec": coverage.kupiec(breached, VAR_LEVEL, horizon).pvalue,
+                "christoffersen": coverage.christoffersen(breached, horizon).pvalue,
+                "light": coverage.traffic_light(breached, VAR_LEVEL, horizon),
+                "loss": mean(pinball(pnl, -at_risk, VAR_TAIL)[known]),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _moves(history: History) -> pd.Series:
+    return pd.Series(history.moves).mask(history.estimated)

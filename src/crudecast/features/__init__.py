@@ -1,0 +1,1 @@
+"""Returns, volatility, lags and indicators: what models compute from a History."""

@@ -1,0 +1,121 @@
+"""How large the next moves will be: a gamma regression on whatever the history holds."""
+
+import re
+
+import numpy as np
+
+from crudecast.arrays import Floats
+from crudecast.engine.model import State
+from crudecast.features.returns import CAP, Returns, smooth
+from crudecast.learners.scaling import standardise
+from crudecast.learners.standardiser import Standardiser
+from crudecast.market.history import History
+
+TRAINING_ROWS = 8000
+_HALF_LIFE = 1000
+_RIDGE = 60.0
+_IMPLIED_NAME = re.compile(r"ovx|vix|implied|volatility|\biv\b", re.IGNORECASE)
+
+
+def fit_volatility(history: History, horizon: int) -> State:
+    """Regress the mean absolute return over the next 1..horizon steps on today's inputs.
+
+    A path's mean absolute return, helped by its ranges, is a far less noisy target than its one
+    overall change. The log link keeps forecasts positive, and the ridge pulls a short history
+    toward plain exponential smoothing.
+    """
+    returns = Returns.of(history)
+    implied = [name for name, v in history.drivers.items() if _is_implied(name, v, returns)]
+    anchor, inputs = _inputs(history, returns, implied)
+    first = min(returns.settled, len(history) - 1)
+    standardiser = Standardiser.fit(inputs[first:])
+    x = _with_intercept(standardiser(inputs[first:]))
+
+    daily = np.abs(returns.per_step)
+    ranges = _ranges(history, returns)
+    daily = np.where(np.isfinite(ranges), (daily + ranges) / 2, daily)
+    totals = np.append(np.cumsum(np.where(np.isnan(daily), anchor, daily)), [np.nan] * horizon)
+    ahead = np.lib.stride_tricks.sliding_window_view(totals[1:], horizon) - totals[:-horizon, None]
+    y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[first:]
+    # A quiet spell followed by any move at all gives ratios that would swamp the rest.
+    slopes = _gamma_regression(x, np.clip(y, 1e-3, CAP))
+    return State(vars(standardiser) | {"slopes": slopes}, {"drivers": implied})
+
+
+def expected_moves(state: State, history: History) -> Floats:
+    """The absolute change to expect 1..horizon steps after each row, in price units."""
+    returns = Returns.of(history)
+    anchor, inputs = _inputs(history, returns, state.facts["drivers"])
+    x = _with_intercept(Standardiser.from_arrays(state.arrays)(inputs))
+    factors = np.exp(x @ state.arrays["slopes"])
+    return (returns.base * anchor)[:, None] * factors * np.sqrt(np.arange(1, factors.shape[1] + 1))
+
+
+def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Floats, Floats]:
+    """A plain estimate of volatility, and (rows, inputs) that say how to correct it."""
+    anchor = returns.size(20)
+    levels = [returns.size(half_life) for half_life in (2, 8, 30, 120)]
+    levels.append(np.fmax(np.sqrt(returns.recent(returns.per_step**2, 3)), returns.normal / 20))
+    ranges = _ranges(history, returns)
+    if "high" in history.columns:
+        levels += [
+            np.maximum(returns.recent(ranges, life), returns.normal / 20) for life in (1, 4, 20)
+        ]
+    inputs = [np.log(level / anchor) for level in levels]
+    inputs += [np.log(anchor), returns.recent(returns.per_step, 10) / anchor]
+    for name in implied:
+        level = _log_positive(history.drivers[name])
+        inputs += [level - np.log(anchor), level - smooth(level, 7), level - smooth(level, 120)]
+    return anchor, np.column_stack(inputs)
+
+
+def _ranges(history: History, returns: Returns) -> Floats:
+    """Half of each bar's true range, which is about an absolute return; NaN without a bar."""
+    if not {"high", "low"} <= history.columns.keys():
+        return np.full(len(history), np.nan)
+    high, low = history["high"], history["low"]
+    before = history.close - np.diff(history.held, prepend=np.nan)
+    span = np.where(high > low, np.maximum(high, before) - np.minimum(low, before), np.nan)
+    span[np.isnan(returns.per_step)] = np.nan
+    span /= np.sqrt(history.steps)
+    return np.minimum(span / np.append(np.nan, returns.base[:-1]) / 2, CAP * returns.normal)
+
+
+def _is_implied(name: str, values: Floats, returns: Returns) -> bool:
+    """Tell implied volatility by its name, or by foretelling the size of moves with t above 4."""
+    if _IMPLIED_NAME.search(name.replace("_", " ")):
+        return True
+    anchor = returns.size(20)[:-1]
+    next_move = np.minimum(np.abs(returns.per_step[1:]) / anchor, CAP)
+    table = np.column_stack([np.log(anchor), _log_positive(values[:-1]), next_move])
+    table = table[returns.settled :]
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) < 250:
+        return False
+    z = standardise(table)[0]
+    driver, move = (z[:, 1:] - z[:, :1] * (z[:, 0] @ z[:, 1:]) / len(z)).T
+    return bool(driver @ move > 4 * np.sqrt(driver @ driver * np.mean(move**2)))
+
+
+def _log_positive(values: Floats) -> Floats:
+    return np.log(np.where(values > 0, values, np.nan))
+
+
+def _with_intercept(x: Floats) -> Floats:
+    return np.column_stack([np.ones(len(x)), x])
+
+
+def _gamma_regression(x: Floats, y: Floats) -> Floats:
+    """Fisher scoring for all columns of ``y`` at once, favouring new rows and skipping NaN."""
+    penalty = np.append(0.0, np.full(x.shape[1] - 1, _RIDGE))[:, None]
+    recency = 0.5 ** (np.arange(len(x))[::-1] / _HALF_LIFE)
+    weighted = x.T * recency / recency.mean()
+    inverse = np.linalg.inv(weighted @ x + np.diagflat(penalty))
+    slopes = np.zeros((x.shape[1], y.shape[1]))
+    known = np.isfinite(y)
+    # One case of a ratio of one stands in for a step that no row has reached.
+    slopes[0] = np.log((np.nansum(y, axis=0) + 1) / (known.sum(axis=0) + 1))
+    for _ in range(10):
+        surprise = np.nan_to_num(y * np.exp(-x @ slopes) - 1)
+        slopes += np.clip(inverse @ (weighted @ surprise - penalty * slopes), -0.5, 0.5)
+    return slopes

@@ -1,0 +1,65 @@
+"""Bring a stale spot price up to date with the changes of a fresher one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crudecast.errors import InputError
+from crudecast.feeds.alignment import publication_of
+from crudecast.feeds.quotes import Quotes
+from crudecast.market.history import ESTIMATED
+from crudecast.plurals import counted
+
+MOST_DAYS = 30
+_FEWEST_SHARED = 40
+_SHARED_USED = 250
+
+
+def bridged(
+    target: Quotes, driver: Quotes, name: str, lag: int | None, today: np.datetime64
+) -> Quotes:
+    """Add a row for each of the driver's later days: the last price plus the driver's change.
+
+    Only the driver's values that were published by ``today``, under its ``lag``, are used.
+    The column ``estimated`` is 0 on real rows. On added ones it is the mean absolute error that
+    the same estimate has had over the past year, for a gap of that many days.
+    """
+    if {target.calendar.frequency, driver.calendar.frequency} != {"daily"}:
+        raise InputError(f"A bridge needs daily prices in both the target and {name}.")
+    driver = driver.published_by(today, publication_of(driver, lag, name))
+    if not len(driver.dates):
+        return target
+    later = (driver.dates > target.dates[-1]) & target.calendar.is_open(driver.dates)
+    days = int(later.sum())
+    if not days:
+        return target
+    _, ours, theirs = np.intersect1d(target.dates, driver.dates, return_indices=True)
+    unshared = len(target.dates) - 1 - ours.max(initial=0)
+    if days + unshared > MOST_DAYS or len(ours) < _FEWEST_SHARED:
+        raise InputError(
+            f"{name} shares {len(ours)} days with the target and runs {days + unshared} past them."
+            f" A bridge needs {_FEWEST_SHARED} shared and spans at most {MOST_DAYS}."
+            " Give newer prices."
+        )
+    spot, futures = target.close[ours[-_SHARED_USED:]], driver.close[theirs[-_SHARED_USED:]]
+    # Prices in one unit move barrel for barrel; in different units, in proportion.
+    ratio = np.abs(spot).mean() / (np.abs(futures).mean() or 1)
+    scale = 1.0 if 2 / 3 < ratio < 3 / 2 else ratio
+    # Whatever the target did after their last shared day, the driver's change since includes.
+    estimates = spot[-1] + scale * (driver.close[later] - futures[-1])
+
+    basis = spot - scale * futures
+    spans = unshared + np.arange(1, days + 1)
+    errors = [np.abs(basis[span:] - basis[:-span]).mean() for span in spans]
+    values = {key: np.append(old, np.full(days, np.nan)) for key, old in target.values.items()}
+    values["close"] = np.append(target.close, estimates)
+    values[ESTIMATED] = np.append(
+        np.zeros(len(target.dates)), np.maximum(errors, np.finfo(float).tiny)
+    )
+    label, dates = target.calendar.label, np.append(target.dates, driver.dates[later])
+    note = (
+        f"The last published price is of {label(target.dates[-1])}. The {counted(days, 'day')} to"
+        f" {label(dates[-1])} are estimated from the changes of {name}, the bands are widened for"
+        " that, and the horizon counts from the newest day."
+    )
+    return replace(target, dates=dates, values=values, notes=(*target.notes, note))

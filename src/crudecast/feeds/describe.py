@@ -1,0 +1,141 @@
+"""What a series looks like: its span, gaps, largest moves, moments and unit-root tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crudecast.arrays import Floats
+from crudecast.feeds.quotes import Quotes
+from crudecast.market.gaps import missing_bars
+from crudecast.market.history import History
+
+_LISTED = 5
+_LAGS = (0, 1, 2)
+_FEWEST_FOR_TEST = 20
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Bars that the calendar expects between two rows."""
+
+    after: str
+    until: str
+    missing: int
+
+
+@dataclass(frozen=True)
+class Move:
+    """A change from the row before, in the price's unit."""
+
+    date: str
+    before: float
+    close: float
+    change: float
+
+
+@dataclass(frozen=True)
+class DickeyFuller:
+    """The augmented Dickey-Fuller test with a constant and a trend; its null is a unit root."""
+
+    lags: int
+    statistic: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Description:
+    """A series in figures. Dates are written out, and a moment that is undefined is NaN.
+
+    Attributes:
+        rows: How many prices there are, from ``first`` to ``last``.
+        gap_count: The runs of missing bars, and ``missing_bars`` their total length. With no
+            market, holidays count among them.
+        gaps: The longest five, longest first.
+        moves: The largest five, largest first.
+        deviation: The sample standard deviation.
+        kurtosis: The fourth standardised moment, 3 for a normal distribution.
+        unit_root: The tests at lags 0 to 2, less any that the prices cannot support.
+    """
+
+    rows: int
+    first: str
+    last: str
+    gap_count: int
+    missing_bars: int
+    gaps: tuple[Gap, ...]
+    moves: tuple[Move, ...]
+    minimum: float
+    maximum: float
+    mean: float
+    deviation: float
+    median: float
+    skewness: float
+    kurtosis: float
+    unit_root: tuple[DickeyFuller, ...]
+
+
+def describe(series: Quotes | History) -> Description:
+    """Describe a series' closes."""
+    dates, close, label = series.dates, series.close, series.calendar.label
+    missing, change = missing_bars(dates, series.calendar), np.diff(close)
+    # Scaled, so that fourth powers neither overflow nor vanish.
+    scale = float(np.ptp(close)) or np.nan
+    centred = (close - close.mean()) / scale
+    squares = centred * centred
+    variance = squares.mean()
+    return Description(
+        rows=len(close),
+        first=label(dates[0]),
+        last=label(dates[-1]),
+        gap_count=int(np.count_nonzero(missing)),
+        missing_bars=int(missing.sum()),
+        gaps=tuple(
+            Gap(label(dates[row]), label(dates[row + 1]), int(missing[row]))
+            for row in _largest(missing)
+        ),
+        moves=tuple(
+            Move(
+                label(dates[row + 1]), float(close[row]), float(close[row + 1]), float(change[row])
+            )
+            for row in _largest(np.abs(change))
+        ),
+        minimum=float(close.min()),
+        maximum=float(close.max()),
+        mean=float(close.mean()),
+        deviation=float(np.nan_to_num(scale * np.sqrt(squares.sum() / max(len(close) - 1, 1)))),
+        median=float(np.median(close)),
+        skewness=float((squares * centred).mean() / variance**1.5),
+        kurtosis=float((squares * squares).mean() / variance**2),
+        unit_root=tuple(filter(None, (_dickey_fuller(centred, lags) for lags in _LAGS))),
+    )
+
+
+def _largest(sizes: np.ndarray) -> list[int]:
+    return [row for row, size in pd.Series(sizes).nlargest(_LISTED).items() if size > 0]
+
+
+def _dickey_fuller(prices: Floats, lags: int) -> DickeyFuller | None:
+    """Regress each change on the level before it, a constant, a trend and ``lags`` changes.
+
+    The statistic is the level's t-ratio, and its p-value is MacKinnon's (1994) approximation.
+    """
+    if len(prices) < _FEWEST_FOR_TEST or np.isnan(prices[0]):
+        return None
+    from statsmodels.tsa.adfvalues import mackinnonp
+
+    change = np.diff(prices)
+    rows = len(change) - lags
+    earlier = [change[lags - lag : -lag] for lag in range(1, lags + 1)]
+    inputs = np.array([prices[lags:-1], np.ones(rows), np.linspace(-1, 1, rows), *earlier])
+    products = inputs @ inputs.T
+    norms = np.sqrt(np.diag(products))
+    if not norms.all() or np.linalg.cond(products / np.outer(norms, norms)) > 1e12:
+        return None
+    inverse = np.linalg.inv(products)
+    slopes = inverse @ (inputs @ change[lags:])
+    errors = change[lags:] - slopes @ inputs
+    if errors @ errors <= 1e-20 * (change @ change):
+        return None
+    statistic = slopes[0] / np.sqrt(inverse[0, 0] * (errors @ errors) / (rows - len(inputs)))
+    return DickeyFuller(lags, float(statistic), float(mackinnonp(statistic, "ct")))

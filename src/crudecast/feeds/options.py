@@ -1,0 +1,85 @@
+"""The options that say how a source is read. They load no library, so that help is quick."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, TypeAlias
+
+from crudecast.errors import InputError
+from crudecast.options import Option, Options, flag, one_of, pairs, whole
+
+Source: TypeAlias = Any
+"""A path, ``-``, an address, a name, ``service:ID`` or a pandas object."""
+Day: TypeAlias = Any
+"""A date as text or of any usual type, and once parsed a ``datetime64`` of days or seconds."""
+
+MAX_DRIVERS, MAX_LAG = 50, 3660
+
+_data = partial(Option, panel="Data")
+NoCache = Annotated[
+    bool, Option("", "Neither read nor write the cache.", panel="Running", neutral=True)
+]
+
+
+def day(value: Any, name: str) -> Day:
+    """Accept one clear date, with or without a time."""
+    from crudecast.feeds.reading.dates import parse_date
+
+    return parse_date(value, name)
+
+
+def _market(value: Any, name: str) -> str:
+    from crudecast.market.calendars import MARKETS
+
+    return one_of(*MARKETS)(value, name)
+
+
+def _lags(value: Any, name: str) -> dict[str, int]:
+    days = whole(0, MAX_LAG)
+    return {key: days(lag, f"{name} for {key}:") for key, lag in pairs(value, name).items()}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading(Options):
+    """How to read one source."""
+
+    column: Annotated[str | None, _data("NAME", "The price column, of several.")] = None
+    sheet: Annotated[str | None, _data("NAME", "The workbook's sheet.")] = None
+    date_format: Annotated[str | None, _data("FORMAT", "How dates look, as in %d/%m/%Y.")] = None
+    encoding: Annotated[str | None, _data("NAME", "The text's encoding, as in cp949.")] = None
+    market: Annotated[str | None, _data("wti|brent", "Calendar and expiry rules.", _market)] = None
+    as_of: Annotated[Day, _data("DATE", "Ignore all that came later.", day)] = None
+    suspect: Annotated[
+        str | None,
+        _data("drop|keep", "Settle prices and dates that cannot be right.", one_of("drop", "keep")),
+    ] = None
+    no_cache: NoCache = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Loading(Reading):
+    """How to read a source, and what to read beside it."""
+
+    drivers: Annotated[
+        Mapping[str, Source] | None, _data("NAME=SOURCE", "Another series as input.", pairs, True)
+    ] = None
+    lags: Annotated[
+        Mapping[str, int] | None, _data("NAME=DAYS", "A driver's publication delay.", _lags, True)
+    ] = None
+    curve: Annotated[Source, _data("FILE", "Futures contracts, in columns m1, m2, ...")] = None
+    bridge: Annotated[
+        str | None, _data("DRIVER", "Fill the newest days with its changes; or none.")
+    ] = None
+
+    def check(self) -> None:
+        super().check()
+        drivers = self.drivers or {}
+        if len(drivers) > MAX_DRIVERS:
+            raise InputError(
+                f"There are {len(drivers)} drivers, and the limit is {MAX_DRIVERS}. Keep the best."
+            )
+        for name in (self.lags or {}).keys() - drivers.keys():
+            raise InputError(
+                f"{flag('lags')} names {name!r}, which is not a driver. Add {flag('drivers')}"
+                f" {name}=SOURCE, or use one of: {', '.join(drivers) or '(none given)'}."
+            )

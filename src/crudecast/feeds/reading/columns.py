@@ -1,0 +1,193 @@
+"""Which column is the close, which are its bars, and which names the series of a long table."""
+
+import re
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from crudecast.arrays import Floats
+from crudecast.errors import InputError
+from crudecast.feeds.reading.shapes import as_texts
+from crudecast.feeds.reading.tables import Column, Table
+from crudecast.feeds.reading.words import CLOSES, meaning, words_of
+
+BARS = ("open", "high", "low", "close", "volume")
+
+_CONTAINED = 0.98
+_SIGN_TEST_DEVIATIONS = 3.0
+_MOST_BAR_COLUMNS = 6
+_ID_NAMES = (["unique", "id"], ["id"], ["series"], ["symbol"], ["ticker"], ["item", "id"])
+_UNIT = re.compile(
+    r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?) per \w+(?: btu)?|(?:thousand|million) barrels"
+    r"(?: per day)?|(?:US\$|USD|EUR|GBP|[$€£]) ?(?:/| per ) ?\w+)",
+    re.IGNORECASE,
+)
+
+
+def split_series(table: Table) -> dict[str, Table]:
+    """Split a long table by the column that names its series. Any other has one, named ''."""
+    dates = np.sort(table.dates)
+    repeats = int(np.sum(dates[1:] == dates[:-1]))
+    long = 4 * repeats >= len(table)
+    named = [column for column in table.columns if words_of(column.name) in _ID_NAMES]
+    others = [c for c in table.columns if long and c.cells.dtype == object and not c.numeric]
+    for column in named + others:
+        certain = words_of(column.name) == _ID_NAMES[0]
+        if not (certain or long):
+            continue
+        codes, names = pd.factorize(np.array([n.strip() for n in as_texts(column.cells)], object))
+        pairs = pd.DataFrame({"series": codes, "date": table.dates})
+        if certain or (2 * len(names) <= len(table) and 10 * pairs.duplicated().sum() <= repeats):
+            rest = table.without(column)
+            return {
+                names[code]: rest.take(rows)
+                for code, rows in pairs.groupby("series").indices.items()
+            }
+    return {"": table}
+
+
+def choose_columns(table: Table, wanted: str | None) -> dict[str, Column]:
+    """Give the close and its bars, keyed by role, from a table in date order."""
+    usable = [column for column in table.columns if column.numeric or _plain_close(column)]
+    if len(usable) > 1:
+        usable = [column for column in usable if not _is_filler(column)] or usable
+    candidates = usable if wanted is None else table.find(wanted)
+    if not candidates:
+        raise _no_column(table, wanted, usable)
+    lone = len(candidates) == 1 and (wanted or len(table.columns) == 1 or _only_price(candidates))
+    close = candidates[0] if lone else _named_close(candidates)
+    bars = _named_bars(close, usable) if close else {}
+    if len(bars) < 3:
+        shaped = _bars_by_shape(table, usable if lone else candidates)
+        if shaped and (close is None or close is shaped["close"]):
+            return {**bars, **shaped}
+    close = close or _only_price(candidates)
+    if close is None:
+        names = ", ".join(repr(column.name) for column in candidates[:30])
+        raise InputError(
+            f"{table.label} has no one column that is clearly the price. "
+            f"Choose with --column (for a driver, FILE#COLUMN) from: {names}."
+        )
+    return {**(bars or _named_bars(close, usable)), "close": close}
+
+
+def unit_of(table: Table, close: Column) -> str:
+    """Read the unit from the close's headers or from a column of units, if either gives one."""
+    beside = [c for c in table.columns if words_of(c.name) in (["unit"], ["units"])]
+    for text in (*close.labels, *(cell for column in beside for cell in column.sample()[:1])):
+        if match := _UNIT.search(text):
+            return match[0]
+    return ""
+
+
+def _no_column(table: Table, wanted: str | None, usable: list[Column]) -> InputError:
+    if wanted is None:
+        return InputError(
+            f"{table.label} has dates but no column of numbers. Check the file, or name the "
+            "price with --column to see which cell is not understood; if its text is garbled, "
+            "give --encoding."
+        )
+    names = ", ".join(repr(column.name) for column in (usable or table.columns)[:30])
+    return InputError(f"{table.label} has no column {wanted!r}. Give --column one of: {names}.")
+
+
+def _plain_close(column: Column) -> bool:
+    role, subject = meaning(column.name)
+    return role in CLOSES and not subject
+
+
+def _is_filler(column: Column) -> bool:
+    """Spot row numbers, parts of the date, and stray cells under no name."""
+    words = words_of(column.name)
+    if words in (["year"], ["month"], ["day"], ["week"]):
+        return True
+    if column.labels and words[:1] not in ([], ["unnamed"], ["index"], ["no"], ["id"]):
+        return False
+    filled = column.cells != "" if column.cells.dtype == object else ~np.isnan(column.cells)
+    return bool(2 * filled.sum() < len(filled)) or _counts_rows(column)
+
+
+def _counts_rows(column: Column) -> bool:
+    steps = np.diff(pd.to_numeric(column.cells, errors="coerce").astype(float))
+    return len(steps) > 0 and bool(np.mean(np.abs(steps) == 1) > 0.9)
+
+
+def _named_close(columns: list[Column]) -> Column | None:
+    """Take the most trusted kind of close, unless the columns are about several things."""
+
+    def rank(column: Column) -> tuple[bool, int]:
+        adjusted = bool({"adj", "adjusted"} & set(words_of(column.name)))
+        return adjusted, CLOSES.index(meaning(column.name)[0])
+
+    closes = sorted((c for c in columns if meaning(c.name)[0] in CLOSES), key=rank)
+    if not closes or (len(closes) > 1 and rank(closes[0]) == rank(closes[1])):
+        return None
+    subject = meaning(closes[0].name)[1]
+    if any(meaning(column.name)[1] - subject for column in closes):
+        return None
+    unnamed = any(not meaning(column.name)[0] for column in columns)
+    # "WTI price" beside "Brent" is one of two prices; "Price" beside "Rigs" is the only one.
+    if subject and unnamed and len(_named_bars(closes[0], columns)) < 3:
+        return None
+    return closes[0]
+
+
+def _only_price(columns: list[Column]) -> Column | None:
+    prices = [column for column in columns if meaning(column.name)[0] not in ("other", "volume")]
+    return prices[0] if len(prices) == 1 and meaning(prices[0].name)[0] not in BARS[:3] else None
+
+
+def _named_bars(close: Column, columns: list[Column]) -> dict[str, Column]:
+    """Find the open, high, low and volume that are about the same thing as the close."""
+    role, subject = meaning(close.name)
+    prices = [c for c in columns if meaning(c.name)[0] in (*CLOSES, "")]
+    alone = all(meaning(c.name)[1] <= subject for c in prices)
+    bars = {}
+    for wanted in ("open", "high", "low", "volume") if role in (*CLOSES, "") else ():
+        found = [column for column in columns if meaning(column.name)[0] == wanted]
+        same = [column for column in found if meaning(column.name)[1] == subject]
+        bare = [column for column in found if alone and not meaning(column.name)[1]]
+        if same or bare:
+            bars[wanted] = (same or bare)[0]
+    return bars
+
+
+def _bars_by_shape(table: Table, columns: list[Column]) -> dict[str, Column]:
+    """Tell open, high, low and close apart by how they relate, or return nothing."""
+    columns = [column for column in columns if meaning(column.name)[0] not in ("other", "volume")]
+    if not 4 <= len(columns) <= 2 * _MOST_BAR_COLUMNS:
+        return {}
+    values = np.array([table.numbers(column, strict=False)[0][-2000:] for column in columns])
+    frame = pd.DataFrame(values.T)
+    level = frame.abs().median().to_numpy()
+    alike = [
+        at
+        for at in range(len(columns))
+        if np.sum(frame.sub(frame[at], axis=0).abs().median() <= 0.2 * level[at]) >= 4
+        and not any(np.array_equal(values[at], earlier, equal_nan=True) for earlier in values[:at])
+    ]
+    if len(alike) > _MOST_BAR_COLUMNS:
+        return {}
+    fits = [order for order in permutations(alike, 4) if _are_bars(values[list(order)])]
+    if len(fits) != 1:
+        return {}
+    bars = {role: columns[at] for role, at in zip(BARS, fits[0], strict=False)}
+    if any(meaning(bars[role].name)[0] not in (role, "") for role in BARS[:3]):
+        return {}
+    return bars
+
+
+def _are_bars(prices: Floats) -> bool:
+    """Demand that high and low contain the others, and that opens follow yesterday's closes."""
+    opens, high, low, close = prices[:, np.isfinite(prices).all(axis=0)]
+    inside = (high >= np.maximum(opens, close)) & (low <= np.minimum(opens, close))
+    if len(inside) < 2 or inside.mean() < _CONTAINED:
+        return False
+    lead = np.abs(close[1:] - opens[:-1]) - np.abs(opens[1:] - close[:-1])
+    wins, losses = np.sum(lead > 0), np.sum(lead < 0)
+    clear = wins - losses > _SIGN_TEST_DEVIATIONS * np.sqrt(wins + losses) and wins > 2 * losses
+    # In a trend one contract of a curve also trails its neighbour, but by more than it moves.
+    gap, move = np.abs(opens[1:] - close[:-1]), np.abs(np.diff(close))
+    crossing = min(np.mean(close > opens), np.mean(close < opens)) > 0.05
+    return bool(clear and crossing and np.median(gap) < np.median(move))

@@ -1,0 +1,150 @@
+"""Where the table lies among titles, headers and footers, and what its columns are called."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+import numpy as np
+
+from crudecast.feeds.reading.dates import date_count, is_date
+from crudecast.feeds.reading.numerals import is_missing, is_number
+from crudecast.feeds.reading.words import meaning
+
+Rows = list[list[str]]
+
+HEAD_ROWS = 500
+SAMPLE_ROWS = 24
+_HEADER_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The index of the first row of data, the header rows above it, and the columns of dates."""
+
+    first: int
+    header: Rows
+    dated: list[int]
+
+
+def date_columns(sample: Rows, date_format: str | None) -> list[int]:
+    """Find the columns of dates in a sample of rows, the likeliest first.
+
+    Numbers pass as dates only where no column spells dates out, and only if they run one way.
+    """
+    columns = list(zip_longest(*sample, fillvalue=""))
+    spelled = [[cell for cell in cells if is_date(cell, date_format)] for cells in columns]
+    most = max(map(len, spelled), default=0)
+    counted = {}
+    if 2 * most < len(sample):
+        for at, cells in enumerate(columns):
+            counts = np.array([date_count(cell) for cell in cells])
+            steps = np.diff(counts[~np.isnan(counts)])
+            ordered = max(np.sum(steps > 0), np.sum(steps < 0)) >= 0.8 * np.sum(steps != 0) > 0
+            roles = {meaning(cell)[0] for cell in cells}
+            named, ordered = "date" in roles, ordered and roles == {""}
+            if (ordered or named) and len(steps) >= max(most, len(sample) // 3):
+                counted[at] = not named
+    if counted:
+        return [min(counted, key=counted.__getitem__)]
+    found = [at for at, dates in enumerate(spelled) if dates and 3 * len(dates) >= most]
+    return sorted(found, key=lambda at: 2 * len(set(spelled[at])) < most)
+
+
+def _has_date(row: list[str], at: int, date_format: str | None) -> bool:
+    return at < len(row) and (is_date(row[at], date_format) or not np.isnan(date_count(row[at])))
+
+
+def _has_number(row: list[str], at: int) -> bool:
+    return any(map(is_number, row[:at] + row[at + 1 :]))
+
+
+def priced_rows(rows: Rows, at: int, date_format: str | None) -> int:
+    """Count the rows with a date in column ``at`` and a number elsewhere."""
+    return sum(_has_date(row, at, date_format) and _has_number(row, at) for row in rows)
+
+
+def find_layout(head: Rows, sample: Rows, date_format: str | None) -> Layout | None:
+    """Locate the table from its sheet's first rows and a sample of all rows."""
+    dated = date_columns(sample, date_format)
+    if not dated:
+        return None
+    at = dated[0]
+    filled = [(index, row) for index, row in enumerate(head) if any(row)]
+
+    def stamp(place: int) -> str:
+        row = filled[place][1]
+        return row[at] if at < len(row) else ""
+
+    def has_date(place: int) -> bool:
+        return _has_date(filled[place][1], at, date_format)
+
+    def has_number(place: int) -> bool:
+        return _has_number(filled[place][1], at)
+
+    def above_header(place: int) -> bool:
+        return place + 1 < len(filled) and meaning(stamp(place + 1))[0] == "date"
+
+    places = range(len(filled))
+    start = next((p for p in places if has_date(p) and has_number(p) and not above_header(p)), None)
+    if start is None:
+        start = next((p for p in places if has_date(p) and not above_header(p)), None)
+    if start is None:
+        return None
+    # Rows that lack a price, or whose date is spoilt, belong to the table and not to its header.
+    while start and (
+        has_date(start - 1)
+        or (has_number(start - 1) and len(re.findall(r"\d", stamp(start - 1))) >= 4)
+    ):
+        start -= 1
+    header: Rows = []
+    for place in reversed(range(max(start - _HEADER_ROWS, 0), start)):
+        index, row = filled[place]
+        named = any(meaning(cell)[0] for above in header for cell in above)
+        if named and filled[place + 1][0] > index + 1:
+            break
+        if not all(map(is_missing, row)):
+            header.insert(0, row)
+    return Layout(filled[start][0], header, dated)
+
+
+def main_row(header: Rows) -> list[str]:
+    """Pick the row of names from among titles, groups, tickers and units."""
+
+    def merit(row: list[str]) -> tuple[int, int]:
+        cells = [cell for cell in row if cell]
+        known = sum(bool(meaning(cell)[0]) for cell in cells) if any(row[1:]) else 0
+        return known, sum(not cell.startswith(("(", "[")) for cell in cells)
+
+    return max(reversed(header), key=merit, default=[])
+
+
+def _or_left(left: str, cell: str) -> str:
+    """Spread a merged cell's label over the empty cells to its right."""
+    return cell or left
+
+
+def name_columns(header: Rows, width: int) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Give each column a name of its own, and every label that stands above it.
+
+    Columns that share a name are told apart by the nearest header row that can do so.
+    """
+    rows = [[" ".join(cell.split()) for cell in row[:width]] for row in header]
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    main = main_row(rows) or [""] * width
+    names = list(main)
+    shared = [at for at, name in enumerate(main) if name and main.count(name) > 1]
+    labels = [tuple(row[at] for row in rows if row[at]) for at in range(width)]
+    groups = [list(accumulate(row, _or_left)) for row in reversed(rows) if row is not main]
+    if shared and groups:
+        group = max(groups, key=lambda row: len({(row[at], main[at]) for at in shared}))
+        for at in shared:
+            names[at] = f"{group[at]} {main[at]}".strip()
+            labels[at] += (group[at],)
+    counts = Counter(names)
+    for at, name in enumerate(names):
+        if rows and meaning(rows[-1][at]) == ("date", frozenset()) and counts[name] == 1:
+            names[at] = rows[-1][at]
+        elif not name or counts[name] > 1:
+            names[at] = f"{name} column {at + 1}".strip()
+    return names, labels

@@ -1,0 +1,1 @@
+"""Files, addresses, services and named sources."""

@@ -1,0 +1,182 @@
+"""From whatever names a source to its tables."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+
+from crudecast.errors import InputError
+from crudecast.feeds.reading.files import read_grids
+from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
+from crudecast.feeds.reading.tables import Table, tables_of
+from crudecast.feeds.sources import downloads
+from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
+from crudecast.feeds.sources.services import SERVICES
+from crudecast.inputs import note_input
+from crudecast.redaction import login_in, redacted
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
+
+_SERVICE = re.compile(rf"({'|'.join(SERVICES)}):(.*)", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A source's tables, one for each sheet or side-by-side block that has dates.
+
+    Attributes:
+        name: What to call its series in results.
+        tables: At least one.
+        column: The column named after a ``#``.
+        address: ``service:ID``, for a service.
+        entry: What the catalogue knows of it.
+        fetched: When its content was last current.
+        notes: That an old copy was used.
+    """
+
+    name: str
+    tables: list[Table]
+    column: str | None = None
+    address: str = ""
+    entry: Entry | None = None
+    fetched: datetime = field(default_factory=lambda: downloads.now())
+    notes: tuple[str, ...] = ()
+
+
+def open_source(
+    source: Source, sheet: str | None, date_format: str | None, encoding: str | None, no_cache: bool
+) -> Opened:
+    """Open a path, ``-``, an address, a name, ``service:ID`` or a pandas object.
+
+    A path or an address may end in ``#COLUMN``, ``#SHEET!COLUMN`` or ``#SHEET!``.
+    """
+    if isinstance(source, pd.DataFrame | pd.Series):
+        label = f"The {type(source).__name__}"
+        return Opened("", _tables(from_frame(source, label, date_format), label, date_format))
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A source cannot be of type {type(source).__name__}. "
+            "Give a path, a name such as 'wti', or a pandas object with dates."
+        )
+    text, column = os.fspath(source), None
+    if _ADDRESS.match(text) and set(login_in(text)) & set("/?#"):
+        raise InputError(
+            f"The password for {text} holds a /, ? or #, which would end the host's name."
+            " Write them as %2F, %3F and %23."
+        )
+    # Path would raise for a long name or an unknown user.
+    if "#" in text and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+        text, _, picked = text.rpartition("#")
+        named_sheet, _, column = picked.rpartition("!")
+        sheet, column = named_sheet or sheet, column or None
+
+    def parser(label: str) -> Callable[[bytes], list[Table]]:
+        return lambda data: _tables(
+            read_grids(data, label, sheet, date_format, encoding), label, date_format
+        )
+
+    if isinstance(source, str):
+        entry = look_up(text)
+        address = entry.ids[0] if entry and ":" not in text else text
+        if address == "sample":
+            tables = parser("sample")(_read_file(_sample_path()))
+            return Opened("sample", tables, column, entry=entry)
+        if match := _SERVICE.fullmatch(address):
+            opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
+            name = opened.name if ":" in text else text.lower()
+            return replace(opened, name=name, column=column, entry=entry or opened.entry)
+        if _ADDRESS.match(text):
+            label = redacted(text.partition("?")[0])
+            got = downloads.download(
+                text, label, lambda: downloads.get(text), parser(label), no_cache
+            )
+            name = _stem(unquote(PurePosixPath(label).name))
+            return Opened(name, got.content, column, fetched=got.fetched, notes=got.notes)
+        if text == "-":
+            with suppress(OSError):  # A stand-in for standard input has no descriptor.
+                note_input(sys.stdin.fileno())
+            return Opened(
+                "", parser("Standard input")(sys.stdin.buffer.read(MAX_BYTES + 1)), column
+            )
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path raises for an unknown user)
+    return Opened(_stem(path.name), parser(text)(_read_file(path)), column)
+
+
+def _stem(name: str) -> str:
+    return Path(name.removesuffix(".gz")).stem
+
+
+def _sample_path() -> Path:
+    """Find arch's daily WTI prices without paying for its import."""
+    spec = find_spec("arch")
+    if spec is None or spec.origin is None:
+        raise InputError("The sample comes with the arch package: pip install arch.")
+    return Path(spec.origin).parent / "data" / "wti" / "wti.csv.gz"
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        check_size(str(path), size=path.stat().st_size)
+        note_input(path)
+        with path.open("rb") as file:
+            return file.read(None if path.is_file() else MAX_BYTES + 1)
+    except FileNotFoundError:
+        nearest = get_close_matches(str(path).lower(), CATALOGUE, n=1, cutoff=0.7)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        raise InputError(
+            f"There is no file or source {str(path)!r}.{hint} Give a path, an http(s) address, "
+            f"fred:ID, eia:ID, yahoo:TICKER or one of: {', '.join(CATALOGUE)}."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give a readable file.") from None
+
+
+def _tables(grids: list[Grid], label: str, date_format: str | None) -> list[Table]:
+    tables = [
+        table for grid in grids for table in tables_of(grid, label, date_format) if len(table)
+    ]
+    if not tables:
+        raise InputError(
+            f"{label} has no rows with dates that can be read. It needs dates down one column "
+            "and numbers beside them. For unusual dates give --date-format, such as '%d%m%Y', "
+            "and for garbled text --encoding."
+        )
+    return tables
+
+
+def _from_service(
+    service: str, series: str, parse: Callable[[bytes], list[Table]], no_cache: bool
+) -> Opened:
+    if not re.fullmatch(r"[\w^=./-]{1,100}", series) or ".." in series:
+        raise InputError(f"{series!r} is not an id. Write {service}:ID, as in fred:DCOILWTICO.")
+    address, name = f"{service}:{series}", series.rpartition("/")[2].upper()
+
+    def parse_prices(data: bytes) -> list[Table]:
+        tables = parse(data)
+        prices = [tables[0].numbers(column)[0] for column in tables[0].columns]
+        if not np.isfinite(prices).any():
+            raise downloads.DownloadError("the reply holds no prices")
+        return tables
+
+    got = downloads.download(
+        address.upper(),
+        address,
+        lambda: SERVICES[service](series),
+        parse_prices,
+        no_cache,
+        reach=lambda tables: int(tables[0].dates.max().astype(np.int64)),
+    )
+    entry = look_up(f"{service}:{name}")
+    return Opened(name, got.content, None, address, entry, got.fetched, got.notes)

@@ -1,0 +1,134 @@
+"""Bands from past out-of-sample errors, scaled by current volatility."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy.special import expit
+
+from crudecast.arrays import Floats
+from crudecast.engine.model import Job, Reach, State
+from crudecast.engine.schedule import Schedule, refit_setting
+from crudecast.engine.settings import setting
+from crudecast.features.event_effects import shrunk_effect
+from crudecast.features.returns import CAP, MEMORY, SETTLING_ROWS, Returns, smooth
+from crudecast.features.volatility import TRAINING_ROWS, expected_moves, fit_volatility
+from crudecast.forecasters.density.bands import TAILS, Bands, centres, errors, lacks_driver, student
+from crudecast.market.events import NEXT
+from crudecast.market.history import History
+
+FEWEST_ROWS = 60
+_GRID = expit(np.linspace(-9.5, 9.5, 191))
+_STUDENT = student(_GRID)
+_PRIOR_CASES = 3.0
+_SKILL_HALF_LIFE = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conformal(Bands):
+    """Each error is divided by the size expected for it then; their quantiles are scaled to today.
+
+    The centre's own errors cover its recent record. Before that the no-change errors stand in,
+    since tails need more years than a costly model can be run for.
+    """
+
+    refit: Schedule = refit_setting("quarter")
+    errors_kept: int = setting(250, "past cutoffs whose errors are the model's own", 20, 4000)
+    adaptation: float = setting(0.004, "how fast coverage corrects itself", 0, 0.1)
+
+    def reach(self, job: Job) -> Reach:
+        minimum = max(self.centre.reach(job).minimum, FEWEST_ROWS, 2 * job.horizon + SETTLING_ROWS)
+        return Reach(minimum, prices=TRAINING_ROWS, record=self.errors_kept + job.horizon)
+
+    def fit(self, history: History, job: Job) -> State:
+        state = fit_volatility(history, job.horizon)
+        state.facts["events"] = _event_effects(history, expected_moves(state, history)[:, 0])
+        scores, _ = self._scores(state, history)
+        tables = [_quantile_table(z, step) for step, z in enumerate(scores.T, 1)]
+        state.arrays["table"] = np.array(tables)
+        tail = self.thinnest_tail
+        if len(history) * tail < _PRIOR_CASES:
+            state.notes.append(
+                f"there are too few rows to observe a {tail:.2%} tail,"
+                " so the outer bounds lean on a widened Student's t"
+            )
+        return state
+
+    def offsets(self, state: State, history: History, job: Job) -> Floats:
+        scores, expected = self._scores(state, history.tail(2 * MEMORY))
+        offsets = np.empty((job.horizon, len(TAILS)))
+        for step, table in enumerate(state.arrays["table"]):
+            ranks = np.interp(scores[-MEMORY:, step], table, _GRID)
+            adapted = _adapted(ranks, TAILS, self.adaptation / (step + 1))
+            offsets[step] = np.interp(adapted, _GRID, table)
+        return offsets * expected[-1][:, None]
+
+    def _scores(self, state: State, history: History) -> tuple[Floats, Floats]:
+        """Errors over the size expected for each, and those sizes: both (rows, horizon)."""
+        moves = expected_moves(state, history)
+        steps = np.arange(1, moves.shape[1] + 1)
+        for kind, effect in state.facts["events"].items():
+            # One day of the steps ahead has its variance changed.
+            moves *= np.sqrt(1 + (history[NEXT + kind][:, None] <= steps) * (effect**2 - 1) / steps)
+        missed = errors(history, centres(history))
+        expected = moves * _skill(history, missed / moves, moves)
+        # A few wrong prices, or the first moves of a new regime, must not make the tails.
+        scores = np.clip(missed / expected, -CAP, CAP)
+        scores[: Returns.of(history).settled] = np.nan
+        # Over more steps a roll of unknown size is part of the error that the quote will have.
+        scores[:-1, 0][np.isnan(history.moves[1:])] = np.nan
+        return scores, expected
+
+
+def _event_effects(history: History, expected: Floats) -> dict[str, float]:
+    """How much larger than expected the moves into each kind's scheduled days have been."""
+    ratios = np.abs(Returns.of(history).paced(history.outcomes(1))[:, 0]) / expected
+    return {
+        kind: shrunk_effect(ratios, np.where(np.isnan(bars), np.nan, bars == 1)).shrunk
+        for kind, bars in history.group(NEXT).items()
+    }
+
+
+def _skill(history: History, missed: Floats, moves: Floats) -> Floats:
+    """The centre's recent error as a share of no-change's, as known at each row."""
+    shares = np.ones_like(moves)
+    if (centres(history) == history.close[:, None]).all():
+        return shares
+    lacking = lacks_driver(history)[:, None]
+    unchanged = np.broadcast_to(history.close[:, None], moves.shape)
+    pairs = np.abs([missed, errors(history, unchanged) / moves])
+    # The small addition keeps the share near one while prices stand still.
+    own, naive = np.where(lacking, np.nan, np.minimum(pairs, 20) + 0.01)
+    for step in range(1, moves.shape[1] + 1):
+        recent = [smooth(each[:-step, step - 1], _SKILL_HALF_LIFE) for each in (own, naive)]
+        shares[step:, step - 1] = np.nan_to_num(recent[0] / recent[1], nan=1)
+    # Skill that came from a driver is not there on a day when the driver is not.
+    return np.where(lacking, np.maximum(shares, 1), shares)
+
+
+def _quantile_table(scores: Floats, step: int) -> Floats:
+    """Quantiles on the grid with a median of zero, leaning on Student's t where cases are few."""
+    scores = np.sort(scores[np.isfinite(scores)])
+    if len(scores) < SETTLING_ROWS:
+        return _STUDENT * (1 + 6 / SETTLING_ROWS)
+    scores -= np.median(scores)
+    cases = len(scores) / np.sqrt(step)  # Errors over several steps overlap.
+    seen = np.interp(_GRID, (np.arange(len(scores)) + 0.5) / len(scores), scores)
+    size = (np.minimum(np.abs(scores), 10).sum() + 20 * step) / (len(scores) + 20 * step)
+    prior = _STUDENT * size * (1 + 6 / cases)
+    in_tail = cases * np.minimum(_GRID, 1 - _GRID)
+    trust = in_tail / (in_tail + _PRIOR_CASES)
+    return np.sort(trust * seen + (1 - trust) * prior)
+
+
+@njit(cache=True, nogil=True)
+def _adapted(ranks: Floats, wanted: Floats, rate: float) -> Floats:
+    """Gibbs and Candes (2021): move each probability against its recent excess of breaches."""
+    asked = wanted.copy()
+    # Beyond 2% a window holds only a handful of breaches, so each has to count for more.
+    gains = rate * np.sqrt(wanted * (1 - wanted)) * np.where(np.abs(wanted - 0.5) > 0.48, 7.5, 1)
+    for rank in ranks:
+        if not np.isnan(rank):
+            for i in range(len(asked)):
+                asked[i] += gains[i] * (wanted[i] - (rank < asked[i]))
+    return np.minimum(np.maximum(asked, wanted / 4), 1 - (1 - wanted) / 4)

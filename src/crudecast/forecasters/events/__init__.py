@@ -1,0 +1,1 @@
+"""Models of the size of moves after events."""

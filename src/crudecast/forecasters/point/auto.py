@@ -1,0 +1,135 @@
+"""The default centre: no-change, moved only as far as its members have earned."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from crudecast.arrays import Bools, Floats
+from crudecast.engine.model import Job, Reach, State
+from crudecast.engine.schedule import Schedule
+from crudecast.engine.settings import setting
+from crudecast.features.returns import MEMORY, OUTLIER, typical_move
+from crudecast.forecasters.point import panel
+from crudecast.forecasters.point.dmkl import sits_out
+from crudecast.forecasters.point.linear import Linear
+from crudecast.forecasters.point.stacks import Combination
+from crudecast.market.history import History
+
+_FEWEST_CASES = 20
+_DOUBT, _RECENT_DOUBT = 3.0, 1.5
+"""The t statistics under which the whole record, and the last few weeks, count for nothing."""
+_TEMPERING = 0.25
+_FAINT = 0.12
+"""A move of this share of the usual costs under 1% of RMSE even if it is pure noise."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Combination):
+    """No-change, moved as far as its members' records have earned.
+
+    Each step's one-bar change is regressed on what a member forecast for it. The slope, shrunk to
+    nothing unless it stands clear of its standard error, is the member's weight. It must do so
+    over the whole record, which keeps luck out. A member that moves the centre far must also do
+    so over the last few weeks, so that it is soon dropped if it stops working. A faint effect
+    could never show in so short a time, and is dropped only if those weeks contradict it.
+    """
+
+    refit: Schedule = "quarter"
+    record: int = setting(250, "past cutoffs in a member's record", 40, 5000)
+    linear_record: int = setting(1250, "the same for linear, which is cheap to run", 40, 5000)
+    half_life: float = setting(10.0, "bars in which a member's recent record halves", 2, 250)
+
+    def reach(self, job: Job) -> Reach:
+        shorter = {
+            column: job.horizon
+            + (self.linear_record if isinstance(member, Linear) else self.record)
+            for column, member in self.needs().items()
+        }
+        rows = max(shorter.values())
+        return Reach(minimum=1, prices=rows + MEMORY, record=rows, shorter=shorter)
+
+    def fit(self, history: History, job: Job) -> State:
+        notes = [
+            f"{member.name} is left out until the series has {needed} rows"
+            for member in self.members
+            if len(history) < (needed := member.reach(job).minimum)
+            and not sits_out(member, history)
+        ]
+        return State(notes=notes)
+
+    def predict(self, state: State, history: History, job: Job) -> Floats:
+        today = np.diff(np.nan_to_num(panel.member_changes(history.tail(1))[0]), prepend=0)
+        return history.close[-1] + (self.weights(history, job) * today).sum(axis=0).cumsum()
+
+    def weights(self, history: History, job: Job) -> Floats:
+        """Each member's weight at the last row, (members, horizon); at most one in all."""
+        whole = _Evidence.of(history, job.horizon)
+        slope, error = whole.slope()
+        enough = whole.known.sum(axis=0) >= _FEWEST_CASES
+        proven = _shrunk(slope, error, _DOUBT) * enough
+        likely = _shrunk(slope, error, self._faint_doubts) * enough
+
+        recent = whole.last(self.record)
+        slope, error = recent.slope(self.half_life)
+        strong = np.minimum(proven, _shrunk(slope, error, _RECENT_DOUBT))
+        uncontradicted = slope + 2 * error > likely
+        faint = np.minimum(likely, recent.faint_weight()) * uncontradicted
+        earned = np.maximum(strong, faint)
+
+        # Members that work tend to say the same thing, so they share one weight between them.
+        merit = np.where(earned > 0, _TEMPERING * recent.log_likelihood(likely), -1e9)
+        return earned * softmax(merit, axis=0)
+
+    @property
+    def _faint_doubts(self) -> Floats:
+        """The linear model has already shrunk away what its own, longer window could not show."""
+        return np.array([[1 if isinstance(each, Linear) else _DOUBT] for each in self.members])
+
+
+class _Evidence(NamedTuple):
+    """One-bar changes as forecast and as they came, (rows, members, horizon); 0 where unknown."""
+
+    said: Floats
+    came: Floats
+    known: Bools
+
+    @classmethod
+    def of(cls, history: History, horizon: int) -> "_Evidence":
+        typical = typical_move(history)[:, None, None]
+        said = np.diff(panel.member_changes(history), prepend=0) / typical
+        came = np.diff(history.outcomes(horizon), prepend=0)[:, None] / typical
+        known = np.isfinite(said + came)
+        said, came = (np.where(known, np.clip(v, -OUTLIER, OUTLIER), 0) for v in (said, came))
+        return cls(said, came, known)
+
+    def last(self, rows: int) -> "_Evidence":
+        return _Evidence(self.said[-rows:], self.came[-rows:], self.known[-rows:])
+
+    def slope(self, half_life: float = np.inf) -> tuple[Floats, Floats]:
+        """The slope of outcomes on forecasts, and White's standard error for it."""
+        age = np.arange(len(self.said))[::-1, None, None]
+        weighted = 0.5 ** (age / half_life) * self.said
+        spread = _total(weighted * self.said)
+        slope = (weighted * self.came).sum(axis=0) / spread
+        misses = self.came - slope * self.said
+        return slope, np.sqrt(((weighted * misses) ** 2).sum(axis=0)) / spread
+
+    def faint_weight(self) -> Floats:
+        """The weight at which a member's moves are still faint."""
+        return _FAINT * np.sqrt(_total(self.came**2) / _total(self.said**2))
+
+    def log_likelihood(self, weights: Floats) -> Floats:
+        """That of the outcomes given the weighted forecasts, less that given no change."""
+        left = _total((self.came - weights * self.said) ** 2) / _total(self.came**2)
+        return -self.known.sum(axis=0) / 2 * np.log(left)
+
+
+def _total(squares: Floats) -> Floats:
+    return np.maximum(squares.sum(axis=0), 1e-18)
+
+
+def _shrunk(slope: Floats, error: Floats, doubt: Floats | float) -> Floats:
+    """The slope times 1 - (doubt / t)^2, held to [0, 1]."""
+    return np.clip(slope - (doubt * error) ** 2 / np.maximum(slope, 1e-9), 0, 1)

@@ -1,1 +1,0 @@
-"""Scoreboards, the look-ahead audit and the papers' reproductions."""

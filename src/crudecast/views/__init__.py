@@ -1,0 +1,1 @@
+"""Results as documents. A view chooses words and layout, and computes nothing."""

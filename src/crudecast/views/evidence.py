@@ -1,0 +1,137 @@
+"""A scoreboard as words, tables and charts, for every result that has a record to show."""
+
+import pandas as pd
+
+from crudecast.api.result import MOST_DETAILED
+from crudecast.evaluation.scoreboard import Scoreboard
+from crudecast.evaluation.tracks import BENCHMARK, model_columns
+from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
+
+_POINT = ["n", "rmse", "mae", "mape", "r2", "var", "u1", "u2"]
+_SHARES = ["bias-share", "variance-share", "covariance-share"]
+_TESTS = ["u2", "dm", "dm-holm", "cw", "pt", "dm-pinball", "in-mcs"]
+_FORMATS = {"mape": ".2%", "r2": ".3f", "var": ".4f", "u1": ".4f", "u2": ".3f"}
+_MOST_TESTED = 5
+
+
+def verdicts(board: Scoreboard) -> list[str]:
+    """One sentence for each series and model; no-change's only where it stands alone."""
+    table = board.verdicts
+    rivals = table[table["model"] != BENCHMARK]
+    several = table["unique_id"].nunique() > 1
+    rows = (rivals if len(rivals) else table).itertuples()
+    return [f"{row.unique_id}: " * several + row.verdict for row in rows]
+
+
+def table(title: str, frame: pd.DataFrame, columns: list[str], page_only: bool = False) -> Table:
+    """Pick columns of a scoreboard's table, under the names that the literature gives them."""
+    labels = [name for name in ("model", "step", "year", "regime") if name in frame]
+    labels = ["unique_id"] * (frame["unique_id"].nunique() > 1) + labels
+    figures = [name for name in columns if name in frame]
+    shown = frame[labels + figures].dropna(subset=figures, how="all")
+    formats = _FORMATS | {name: ".1%" for name in shown if name.startswith("picp")}
+    formats |= {name: ".3f" for name in shown if name.startswith(("dm", "cw", "pt", "kup", "chr"))}
+    names = {name: _heading(name) for name in shown}
+    formats = {names[name]: spec for name, spec in formats.items() if name in names}
+    return Table(title, shown.rename(columns=names), formats, page_only)
+
+
+def score_tables(board: Scoreboard) -> list[Block]:
+    """Point scores, band scores and significance, by model and step."""
+    scores = board.scores
+    bands = ["pinball", *_starting(scores, "picp", "pinaw", "cwc")]
+    blocks: list[Block] = [table("Point forecasts (U2 is RMSE over no-change's)", scores, _POINT)]
+    if len(bands) > 1:
+        blocks.append(table("Bands", scores, bands))
+    if scores["unique_id"].nunique() > _MOST_TESTED:
+        return [*blocks, Text("`crudecast score FILE --table tests` gives every series' tests.")]
+    if len(tests := board.tests[board.tests["model"] != BENCHMARK]):
+        blocks.append(table("Against no-change (p-values)", tests, _TESTS))
+    return blocks
+
+
+def split_tables(board: Scoreboard, page_only: bool) -> list[Block]:
+    """What a closer look needs: Theil's shares, coverage tests, years and regimes."""
+    columns = ["n", "rmse", "u2", "pinball", *_starting(board.scores, "picp")[-1:]]
+    by_year, by_regime = (t[t["step"] == t["step"].min()] for t in (board.by_year, board.by_regime))
+    few = board.scores["unique_id"].nunique() <= _MOST_TESTED
+    coverage = _starting(board.tests, "kupiec", "christoffersen") if few else []
+    shares = _SHARES + _starting(board.scores, "winkler")
+    blocks: list[Block] = [
+        table("Theil's shares and Winkler's score", board.scores, shares, page_only)
+    ]
+    if coverage:
+        blocks.append(table("Coverage tests (p-values)", board.tests, coverage, page_only))
+    return [
+        *blocks,
+        table("By year, at the first step", by_year, columns, page_only),
+        table("By calm or wild market, at the first step", by_regime, columns, page_only),
+    ]
+
+
+def record_charts(board: Scoreboard, unit: str = "") -> list[Block]:
+    """For the first few series: the one-step record with its breaches, and how it added up."""
+    blocks: list[Block] = []
+    for name in board.frame["unique_id"].unique()[:MOST_DETAILED]:
+        rows = board.frame[board.frame["unique_id"] == name].dropna(subset="y")
+        rows = rows.sort_values("ds").drop_duplicates("cutoff").set_index("ds")
+        if rows.empty:
+            continue
+        levels = model_columns(board.frame.columns)
+        rivals = [model for model in levels if model != BENCHMARK] or [BENCHMARK]
+        blocks.append(_record_fan(name, rivals[0], rows, unit))
+        naive = (rows["y"] - rows[BENCHMARK]) ** 2
+        gains = [Trace(m, (naive - (rows["y"] - rows[m]) ** 2).cumsum()) for m in rivals]
+        if any(gain.values.any() for gain in gains):
+            gains.append(Trace(BENCHMARK, naive * 0, "guide"))
+            title = f"{name}: squared error saved against no-change, at the first step"
+            blocks.append(Chart(title, "Date", "Cumulative saving (higher is better)", gains))
+        blocks += _calibration(name, board.scores[board.scores["unique_id"] == name])
+    return blocks
+
+
+def fan_frame(rows: pd.DataFrame, model: str) -> pd.DataFrame:
+    """Take one model's columns under the names that a Fan expects."""
+    bounds = [name for name in rows if name.startswith((f"{model}-lo-", f"{model}-hi-"))]
+    names = {model: "centre"} | {name: name.removeprefix(f"{model}-") for name in bounds}
+    return rows[list(names)].rename(columns=names)
+
+
+def sentences(board: Scoreboard) -> list[Block]:
+    """The verdicts as paragraphs."""
+    return [Text(sentence) for sentence in verdicts(board)]
+
+
+def _record_fan(series: str, model: str, rows: pd.DataFrame, unit: str) -> Fan:
+    fan = fan_frame(rows, model)
+    marks = {}
+    if levels := [name[3:] for name in fan if name.startswith("lo-")]:
+        widest = max(levels, key=float)
+        outside = (rows["y"] < fan[f"lo-{widest}"]) | (rows["y"] > fan[f"hi-{widest}"])
+        marks = {f"outside the {widest}% band": rows["y"][outside]}
+    title = f"{series}: {model}'s record, at the first step"
+    return Fan(title, unit, rows["y"], fan, marks, page_only=True)
+
+
+def _calibration(series: str, scores: pd.DataFrame) -> list[Block]:
+    held = 100 * scores.groupby("model", sort=False)[_starting(scores, "picp")].mean().T
+    held.index = [float(column.removeprefix("picp-")) for column in held.index]
+    held = held.dropna(axis=1, how="all")
+    if held.empty:
+        return []
+    traces = [Trace(model, held[model].dropna(), "dots") for model in held]
+    ends = [held.index.min() - 5, 100]
+    traces.append(Trace("as promised", pd.Series(ends, ends), "guide"))
+    title = f"{series}: calibration of the bands, over all steps"
+    return [Chart(title, "The band's level (%)", "Prices inside it (%)", traces)]
+
+
+def _starting(frame: pd.DataFrame, *prefixes: str) -> list[str]:
+    return [name for name in frame if name.startswith(tuple(f"{each}-" for each in prefixes))]
+
+
+def _heading(column: str) -> str:
+    first, dash, rest = column.partition("-")
+    acronyms = {*_POINT[1:], "picp", "pinaw", "cwc", "dm", "cw", "pt"}
+    special = {"unique_id": "series", "in-mcs": "in MCS"}
+    return special.get(column, (first.upper() if first in acronyms else first) + dash + rest)
