@@ -12,7 +12,7 @@ import pandas as pd
 from crudecast.arrays import Bools, Dates, Floats
 from crudecast.errors import InputError
 from crudecast.forecasters.point.naive import BENCHMARK
-from crudecast.scores.bands import Bands, band_pinball
+from crudecast.scores.bands import Bounds, band_pinball
 
 KEYS = ["unique_id", "ds", "cutoff"]
 NOT_FORECASTS = [*KEYS, "y", "step"]
@@ -40,15 +40,15 @@ class Track:
     ds: Dates
     y: Floats
     point: Floats
-    bands: Bands
+    bands: Bounds
     no_change: Floats
-    no_change_bands: Bands
+    no_change_bands: Bounds
     regime: Floats
 
     def where(self, keep: Bools) -> "Track":
         """Select rows, dropping any level that is left with no bounds."""
 
-        def cut(bands: Bands) -> Bands:
+        def cut(bands: Bounds) -> Bounds:
             kept = {level: (lower[keep], upper[keep]) for level, (lower, upper) in bands.items()}
             return {level: band for level, band in kept.items() if np.isfinite(sum(band)).any()}
 

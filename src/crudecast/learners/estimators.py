@@ -16,7 +16,7 @@ from crudecast.learners.kelm import fit_kelm, predict_kelm
 
 
 class KELMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """The kernel extreme learning machine, fitted to the target less its mean.
+    """The kernel extreme learning machine: kernel ridge regression on the target less its mean.
 
     It takes inputs as they come, so put a scaler before it.
 
@@ -28,6 +28,11 @@ class KELMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X_fit_: The training inputs.
         dual_coef_: The weight of each training row.
         intercept_: The mean of the training targets.
+
+    Examples:
+        >>> x = np.linspace(-2, 2, 40)[:, None]
+        >>> KELMRegressor(c=100).fit(x, x[:, 0] ** 2).predict([[1.0]]).round(1)
+        array([1.])
     """
 
     def __init__(self, c: float = 2.0, width: float = 4.0) -> None:
@@ -65,6 +70,12 @@ class HierarchicalKernelRegressor(RegressorMixin, BaseEstimator):
     Attributes:
         hierarchy_: The ``HierarchyFit``, with its penalty, objective and gap.
         importances_: Maps each selected tuple of columns to its importance, the greatest first.
+
+    Examples:
+        >>> x = np.random.default_rng(0).normal(size=(60, 3))
+        >>> model = HierarchicalKernelRegressor(0.01).fit(x, 2 * x[:, 1])
+        >>> next(iter(model.importances_))
+        (1,)
     """
 
     def __init__(

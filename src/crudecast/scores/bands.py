@@ -12,22 +12,37 @@ import numpy as np
 from crudecast.arrays import Bools, Floats
 from crudecast.scores.undefined import mean, ratio, spread
 
-Bands = Mapping[float, tuple[Floats, Floats]]
+Bounds = Mapping[float, tuple[Floats, Floats]]
 """Lower and upper bounds by level."""
 
 
 def breaches(y: Floats, lower: Floats, upper: Floats) -> Bools:
-    """Mark the prices outside their band; a price on a bound is inside."""
+    """Mark the prices outside their band; a price on a bound is inside.
+
+    Examples:
+        >>> breaches(np.array([70.0, 80.0]), np.array([68.0, 68.0]), np.array([72.0, 78.0]))
+        array([False,  True])
+    """
     return (y < lower) | (y > upper)
 
 
 def picp(y: Floats, lower: Floats, upper: Floats) -> float:
-    """Coverage: the fraction of prices inside their band."""
+    """Prediction interval coverage probability: the fraction of prices inside their band.
+
+    Examples:
+        >>> picp(np.array([70.0, 80.0]), np.array([68.0, 68.0]), np.array([72.0, 78.0]))
+        0.5
+    """
     return mean(~breaches(y, lower, upper))
 
 
 def pinaw(y: Floats, lower: Floats, upper: Floats) -> float:
-    """Mean width over the prices' range; NaN for constant prices."""
+    """Prediction interval normalised average width: over the prices' range, NaN if that is 0.
+
+    Examples:
+        >>> pinaw(np.array([70.0, 80.0]), np.array([68.0, 68.0]), np.array([72.0, 78.0]))
+        0.7
+    """
     return ratio(mean(upper - lower), spread(y))
 
 
@@ -36,6 +51,11 @@ def cwc(y: Floats, lower: Floats, upper: Floats, level: float) -> float:
 
     The paper penalises 95% bands that cover under 90%. Other levels get the same five points
     of grace.
+
+    Examples:
+        >>> y = np.array([70.0, 80.0])
+        >>> round(cwc(y, y - 1, y + 1, 95), 3)
+        1.2
     """
     width = 6 * pinaw(y, lower, upper)
     shortfall = (level - 5) / 100 - picp(y, lower, upper)
@@ -43,19 +63,35 @@ def cwc(y: Floats, lower: Floats, upper: Floats, level: float) -> float:
 
 
 def winkler(y: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
-    """Each band's width plus ``2 / alpha`` times its miss, in price units."""
+    """Winkler's interval score: each width plus ``2 / alpha`` times the miss, in price units.
+
+    Examples:
+        >>> winkler(np.array([70.0, 80.0]), np.array([68.0, 68.0]), np.array([72.0, 78.0]), 80)
+        array([ 4., 30.])
+    """
     miss = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
     return upper - lower + 200 / (100 - level) * miss
 
 
 def pinball(y: Floats, quantile: Floats, probability: float) -> Floats:
-    """Each observation's loss for a forecast of its ``probability`` quantile, in price units."""
+    """Pinball (quantile) loss of each forecast of the ``probability`` quantile, in price units.
+
+    Examples:
+        >>> pinball(np.array([70.0, 80.0]), np.array([74.0, 76.0]), 0.75)
+        array([1., 3.])
+    """
     error = y - quantile
     return np.maximum(probability * error, (probability - 1) * error)
 
 
-def band_pinball(y: Floats, median: Floats, bands: Bands) -> Floats:
-    """Each observation's pinball loss, averaged over the median and every bound."""
+def band_pinball(y: Floats, median: Floats, bands: Bounds) -> Floats:
+    """Each observation's pinball loss, averaged over the median and every bound.
+
+    Examples:
+        >>> y = np.array([70.0, 80.0])
+        >>> band_pinball(y, y, {50: (y - 6, y + 6)})
+        array([1., 1.])
+    """
     total = pinball(y, median, 0.5)
     for level, (lower, upper) in bands.items():
         tail = (100 - level) / 200

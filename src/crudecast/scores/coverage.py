@@ -13,7 +13,12 @@ BASEL_DAYS = 250
 
 
 def kupiec(breached: Bools, level: float, step: int = 1) -> Significance:
-    """Test whether breaches come as often as the level promises (Kupiec 1995)."""
+    """Kupiec's (1995) proportion-of-failures test: do breaches come as often as promised?
+
+    Examples:
+        >>> round(kupiec(np.arange(100) < 10, 95).pvalue, 3)
+        0.042
+    """
     breached = breached[::step]
     if not breached.size:
         return UNDEFINED
@@ -26,9 +31,13 @@ def kupiec(breached: Bools, level: float, step: int = 1) -> Significance:
 
 
 def christoffersen(breached: Bools, step: int = 1) -> Significance:
-    """Test whether a breach changes the odds of the next (Christoffersen 1998).
+    """Christoffersen's (1998) independence test: does a breach change the odds of the next?
 
     NaN unless there are both breaches and rows without one.
+
+    Examples:
+        >>> christoffersen(np.arange(100) < 10).pvalue < 0.01
+        True
     """
     breached = breached[::step]
     if breached.all() or not breached.any():
@@ -43,6 +52,10 @@ def traffic_light(breached: Bools, level: float = 99, step: int = 1) -> str | No
     """Give the Basel zone, ``green``, ``yellow`` or ``red``, of the last 250 independent rows.
 
     A shorter record is judged whole, by the same binomial thresholds; an empty one gives None.
+
+    Examples:
+        >>> traffic_light(np.arange(250) < 5)
+        'yellow'
     """
     breached = breached[::step]
     if not breached.size:

@@ -25,44 +25,84 @@ class Shares(NamedTuple):
 
 
 def rmse(y: Floats, forecast: Floats) -> float:
-    """Root mean squared error, in price units."""
+    """Root mean squared error, in price units.
+
+    Examples:
+        >>> rmse(np.array([70.0, 80.0]), np.array([71.0, 73.0]))
+        5.0
+    """
     return math.sqrt(mean((y - forecast) ** 2))
 
 
 def mae(y: Floats, forecast: Floats) -> float:
-    """Mean absolute error, in price units."""
+    """Mean absolute error, in price units.
+
+    Examples:
+        >>> mae(np.array([70.0, 80.0]), np.array([71.0, 73.0]))
+        4.0
+    """
     return mean(np.abs(y - forecast))
 
 
 def mape(y: Floats, forecast: Floats) -> float:
-    """Mean of ``|error| / y``, as a fraction; NaN if any price is negative or near zero."""
+    """Mean absolute percentage error, as a fraction; NaN if any price is negative or near zero.
+
+    Examples:
+        >>> round(mape(np.array([70.0, 80.0]), np.array([71.0, 73.0])), 3)
+        0.051
+    """
     return mean(np.abs(y - forecast) / y) if _clear_of_zero(y) else math.nan
 
 
 def var(y: Floats, forecast: Floats) -> float:
-    """Standard deviation of ``|error| / y``, a measure of stability; withheld as MAPE is."""
+    """Standard deviation of ``|error| / y``, a measure of stability; withheld as MAPE is.
+
+    Examples:
+        >>> round(var(np.array([70.0, 80.0]), np.array([71.0, 73.0])), 3)
+        0.037
+    """
     return float(np.std(np.abs(y - forecast) / y)) if _clear_of_zero(y) else math.nan
 
 
 def r2(y: Floats, forecast: Floats) -> float:
-    """One less the squared error over the prices' own variation; NaN for constant prices."""
+    """Coefficient of determination, ``1 - MSE / variance``; NaN for constant prices.
+
+    Examples:
+        >>> r2(np.array([70.0, 80.0]), np.array([71.0, 79.0]))
+        0.96
+    """
     if not spread(y) > 0:
         return math.nan
     return 1 - ratio(mean((y - forecast) ** 2), y.var())
 
 
 def theil_u1(y: Floats, forecast: Floats) -> float:
-    """RMSE over the summed root mean squares of price and forecast, from 0 to 1."""
+    """Theil's U1: RMSE over the summed root mean squares of price and forecast, from 0 to 1.
+
+    Examples:
+        >>> round(theil_u1(np.array([70.0, 80.0]), np.array([71.0, 73.0])), 3)
+        0.034
+    """
     return ratio(rmse(y, forecast), math.sqrt(mean(y**2)) + math.sqrt(mean(forecast**2)))
 
 
 def theil_u2(y: Floats, forecast: Floats, no_change: Floats) -> float:
-    """RMSE over that of the no-change forecast: under 1 is better."""
+    """Theil's U2: RMSE over that of the no-change forecast. Under 1 is better.
+
+    Examples:
+        >>> theil_u2(np.array([70.0, 80.0]), np.array([71.0, 79.0]), np.array([72.0, 78.0]))
+        0.5
+    """
     return ratio(rmse(y, forecast), rmse(y, no_change))
 
 
 def theil_shares(y: Floats, forecast: Floats) -> Shares:
-    """Split the mean squared error into a wrong mean, a wrong spread and the rest."""
+    """Theil's decomposition of the MSE into a wrong mean, a wrong spread and the rest.
+
+    Examples:
+        >>> theil_shares(np.array([70.0, 80.0]), np.array([71.0, 81.0]))
+        Shares(bias=1.0, variance=0.0, covariance=0.0)
+    """
     error = y - forecast
     squared = mean(error**2)
     if not squared > 0:

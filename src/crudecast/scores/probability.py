@@ -52,35 +52,64 @@ class Calibration(NamedTuple):
 
 
 def confusion(y: NDArray, probability: Floats) -> Confusion:
-    """Count calls against outcomes; a probability above a half calls a rise."""
+    """Confusion matrix of calls against outcomes; a probability above a half calls a rise.
+
+    Examples:
+        >>> confusion(np.array([0, 0, 1, 1]), np.array([0.25, 0.75, 0.5, 1.0])).accuracy
+        0.5
+    """
     counts = np.bincount(2 * (probability <= 0.5) + (y == 0), minlength=4)
     return Confusion(*counts.tolist())
 
 
 def brier(y: NDArray, probability: Floats) -> float:
-    """Mean squared error of the probabilities; always saying a half scores 0.25."""
+    """Brier score: the mean squared error of probabilities. Always saying a half scores 0.25.
+
+    Examples:
+        >>> brier(np.array([0, 1]), np.array([0.25, 0.75]))
+        0.0625
+    """
     return mean((y - probability) ** 2)
 
 
 def roc(y: NDArray, probability: Floats) -> Roc:
-    """Trace the rates at every distinct threshold; empty unless both outcomes occur."""
+    """ROC curve: the rates at every distinct threshold; empty unless both outcomes occur.
+
+    Examples:
+        >>> roc(np.array([0, 0, 1, 1]), np.array([0.25, 0.75, 0.5, 1.0])).true_positive_rate
+        array([0. , 0.5, 0.5, 1. , 1. ])
+    """
     if y.all() or not y.any():
         return Roc(np.empty(0), np.empty(0))
-    _, threshold = np.unique(-probability, return_inverse=True)
-    false, true = (np.r_[0, np.bincount(threshold, kind).cumsum()] for kind in (y == 0, y != 0))
-    return Roc(false / false[-1], true / true[-1])
+    from sklearn.metrics import roc_curve
+
+    return Roc(*roc_curve(y != 0, probability, drop_intermediate=False)[:2])
 
 
 def auc(y: NDArray, probability: Floats) -> float:
-    """Area under the ROC curve: a half is chance. NaN unless both outcomes occur."""
-    false, true = roc(y, probability)
-    return float(np.trapezoid(true, false)) if false.size else math.nan
+    """Area under the ROC curve: a half is chance. NaN unless both outcomes occur.
+
+    Examples:
+        >>> auc(np.array([0, 0, 1, 1]), np.array([0.25, 0.75, 0.5, 1.0]))
+        0.75
+    """
+    if y.all() or not y.any():
+        return math.nan
+    if np.ptp(probability) == 0:
+        return 0.5
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(y != 0, probability))
 
 
 def calibration(y: NDArray, probability: Floats, bins: int = 10) -> Calibration:
-    """Set probabilities beside how often the event followed, in bins of equal width.
+    """Reliability table: probabilities beside how often the event followed, in equal bins.
 
     A probability on an edge belongs to the lower bin.
+
+    Examples:
+        >>> calibration(np.array([0, 0, 1, 1]), np.array([0.25, 0.75, 0.5, 1.0]), 2).forecast
+        array([0.375, 0.875])
     """
     edges = np.arange(bins + 1) / bins
     used, place, n = np.unique(
@@ -91,11 +120,15 @@ def calibration(y: NDArray, probability: Floats, bins: int = 10) -> Calibration:
 
 
 def ranked_probability_score(bucket: Ints, probabilities: Floats) -> Floats:
-    """Give each observation's summed squared error of cumulative probability.
+    """Ranked probability score: each observation's summed squared cumulative error.
 
     Args:
         bucket: The ordered bucket that each outcome fell in, counted from 0.
         probabilities: Observations by buckets.
+
+    Examples:
+        >>> ranked_probability_score(np.array([2]), np.array([[0.25, 0.25, 0.5]]))
+        array([0.3125])
     """
     reached = bucket[:, None] <= np.arange(probabilities.shape[1])
     return ((probabilities.cumsum(axis=1) - reached) ** 2).sum(axis=1)

@@ -28,17 +28,26 @@ UNDEFINED = Significance(math.nan, math.nan)
 
 
 def rows_needed(step: int) -> int:
-    """Give the shortest record on which forecasts are compared; shorter, tests over-reject."""
+    """Give the shortest record on which forecasts are compared; shorter, tests over-reject.
+
+    Examples:
+        >>> rows_needed(1), rows_needed(10)
+        (30, 100)
+    """
     return max(30, 10 * step)
 
 
 def mean_test(values: Floats, step: int = 1) -> Significance:
-    """Test, two-sided, whether a serially correlated series has mean zero.
+    """HAC t-test, two-sided, of whether a serially correlated series has mean zero.
 
     The long-run variance is the larger of two estimates. Diebold and Mariano's weighs the
     ``step - 1`` overlapping lags fully, but can be negative and misses longer memory. Newey and
     West's sees that memory, but tapers the overlap, so alone it rejects twice too often at ten
     steps. The small-sample correction is Harvey, Leybourne and Newbold's (1997).
+
+    Examples:
+        >>> mean_test(np.random.default_rng(0).normal(1, 1, 200)).pvalue < 0.01
+        True
     """
     n = len(values)
     if n < rows_needed(step) or not values.any():
@@ -58,17 +67,28 @@ def mean_test(values: Floats, step: int = 1) -> Significance:
 
 
 def diebold_mariano(loss: Floats, benchmark_loss: Floats, step: int = 1) -> Significance:
-    """Test equal expected loss, two-sided. A negative statistic favours the first forecast."""
+    """Diebold-Mariano test of equal loss, two-sided. A negative statistic favours the first.
+
+    Examples:
+        >>> y, noise = np.random.default_rng(0).normal(size=(2, 200))
+        >>> diebold_mariano((noise / 2) ** 2, y**2).statistic < -2
+        True
+    """
     if _negligible(loss - benchmark_loss, benchmark_loss):
         return UNDEFINED
     return mean_test(loss - benchmark_loss, step)
 
 
 def clark_west(y: Floats, forecast: Floats, benchmark: Floats, step: int = 1) -> Significance:
-    """Test, one-sided, whether a model that nests the benchmark holds any more information.
+    """Clark-West test, one-sided: does a model that nests the benchmark know any more?
 
     Clark and West (2007) forgive the larger model the noise of estimating its parameters, so
     this test can pass a forecast whose errors are larger. A positive statistic favours the model.
+
+    Examples:
+        >>> y, noise = np.random.default_rng(0).normal(size=(2, 200))
+        >>> clark_west(y, y + noise, np.zeros(200)).pvalue < 0.01
+        True
     """
     if _negligible(forecast - benchmark, benchmark):
         return UNDEFINED
@@ -78,10 +98,15 @@ def clark_west(y: Floats, forecast: Floats, benchmark: Floats, step: int = 1) ->
 
 
 def pesaran_timmermann(change: Floats, forecast_change: Floats, step: int = 1) -> Significance:
-    """Test, one-sided, whether the direction is right more often than by chance.
+    """Pesaran-Timmermann test, one-sided: is the direction right more often than by chance?
 
     The test assumes independent rows, so it uses every ``step``-th. A row where either change is
     zero has no direction and is left out. NaN if either series only ever points one way.
+
+    Examples:
+        >>> y, noise = np.random.default_rng(0).normal(size=(2, 200))
+        >>> pesaran_timmermann(y, y + noise).pvalue < 0.01
+        True
     """
     signs = np.sign([change[::step], forecast_change[::step]])
     signs = signs[:, signs.all(axis=0)]
@@ -94,7 +119,7 @@ def pesaran_timmermann(change: Floats, forecast_change: Floats, step: int = 1) -
 
 
 def model_confidence_set(losses: Floats, step: int = 1, seed: int = 0) -> Floats:
-    """Give each model's p-value for being among the best (Hansen, Lunde and Nason 2011).
+    """Model confidence set (Hansen, Lunde and Nason 2011): p-values for being among the best.
 
     Args:
         losses: Rows by models.
@@ -103,6 +128,11 @@ def model_confidence_set(losses: Floats, step: int = 1, seed: int = 0) -> Floats
 
     Returns:
         One p-value a model. The 95% set holds the models at or above 0.05.
+
+    Examples:
+        >>> losses = np.random.default_rng(0).exponential([1, 3], (200, 2))
+        >>> model_confidence_set(losses) >= 0.05
+        array([ True, False])
     """
     n, models = losses.shape
     if n < rows_needed(step):
@@ -121,12 +151,18 @@ def model_confidence_set(losses: Floats, step: int = 1, seed: int = 0) -> Floats
 
 
 def holm(pvalues: Floats) -> Floats:
-    """Adjust p-values for being tried together (Holm 1979). NaN stays NaN and does not count."""
-    order = np.argsort(pvalues)
-    tried = np.count_nonzero(~np.isnan(pvalues))
-    adjusted = np.empty(len(pvalues))
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * (tried - np.arange(len(pvalues))))
-    return np.minimum(adjusted, 1)
+    """Holm's (1979) step-down adjustment of p-values. NaN stays NaN and does not count.
+
+    Examples:
+        >>> holm(np.array([0.01, np.nan, 0.04]))
+        array([0.02,  nan, 0.04])
+    """
+    adjusted, tried = np.array(pvalues, float), ~np.isnan(pvalues)
+    if tried.sum() > 1:
+        from statsmodels.stats.multitest import multipletests
+
+        adjusted[tried] = multipletests(adjusted[tried], method="holm")[1]
+    return adjusted
 
 
 def _bootstrap_set(losses: Floats, step: int, seed: int) -> Floats:

@@ -25,7 +25,9 @@ REMEMBERED_FLOATS = 2**20
 def ceemdan(
     x: ArrayLike, trials: int = 100, noise: float = 0.2, sifts: int = 10, seed: int = 0
 ) -> Floats:
-    """Split a series into oscillations, from the fastest to the slowest, and a residue.
+    """Complete ensemble empirical mode decomposition with adaptive noise (Torres et al. 2011).
+
+    It splits a series into oscillations, from the fastest to the slowest, and a residue.
 
     With E_k the k-th mode found by sifting, white noises w_i and r_0 = x:
 
@@ -50,6 +52,12 @@ def ceemdan(
 
     Raises:
         InputError: If the series or a setting breaks these rules.
+
+    Examples:
+        >>> x = np.sin(np.arange(64) / 8) + np.sin(np.arange(64))
+        >>> parts = ceemdan(x, trials=10)
+        >>> parts.shape, np.allclose(parts.sum(axis=0), x)
+        ((6, 64), True)
     """
     trials = whole_setting("trials", trials, 1, MAX_TRIALS)
     noise = real_setting("noise", noise, 0, MAX_NOISE)

@@ -13,7 +13,7 @@ TOLERANCE = 0.2
 
 
 def sample_entropy(x: ArrayLike) -> float:
-    """Measure how irregular a series is: -ln(A / B), in nats, whatever its units.
+    """Sample entropy (Richman and Moorman 2000): irregularity as -ln(A / B), in nats.
 
     B and A count the pairs of templates, of lengths 2 and 3, whose values all differ by less
     than 0.2 standard deviations. Both lengths use the same n - 2 starting points.
@@ -27,6 +27,10 @@ def sample_entropy(x: ArrayLike) -> float:
 
     Raises:
         InputError: If the series breaks these rules.
+
+    Examples:
+        >>> sample_entropy([1, 2, 3] * 20)
+        0.0
     """
     unit, _ = unit_series(x)
     pairs, triples = _count_matches(unit, np.argsort(unit[:-2]))

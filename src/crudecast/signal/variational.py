@@ -22,7 +22,9 @@ BLOCK = 2 * LANES
 
 
 def vmd(x: ArrayLike, modes: int = 9, alpha: float = 255.0) -> Floats:
-    """Split a series into narrow bands of frequency, and the residual that they leave.
+    """Variational mode decomposition (Dragomiretskiy and Zosso 2014).
+
+    It splits a series into narrow bands of frequency, and the residual that they leave.
 
     With X the spectrum and f in cycles per sample, each sweep updates every mode in turn,
     starting from centres spread evenly over [0, 0.5):
@@ -47,6 +49,12 @@ def vmd(x: ArrayLike, modes: int = 9, alpha: float = 255.0) -> Floats:
 
     Raises:
         InputError: If the series or a setting breaks these rules.
+
+    Examples:
+        >>> x = np.sin(np.arange(64) / 8) + np.sin(np.arange(64))
+        >>> parts = vmd(x, modes=2)
+        >>> parts.shape, np.allclose(parts.sum(axis=0), x)
+        ((3, 64), True)
     """
     # Imported here so that only those who decompose pay for it.
     from scipy.fft import dct, idct
