@@ -19,7 +19,7 @@ GAP = 2
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     """A column as text.
 
     Attributes:
@@ -69,7 +69,7 @@ def number_format(values: Sequence[float] | np.ndarray | pd.Series) -> str:
     return f"z,.{max(3 if typical >= 0.1 else 4, 2 - math.floor(math.log10(largest)))}f"
 
 
-def columns(frame: pd.DataFrame, formats: Mapping[str, str] | None = None) -> list[Column]:
+def columns(frame: pd.DataFrame, formats: Mapping[str, str] | None = None) -> list[TextColumn]:
     """Write out a frame, using ``formats`` for the columns that it names."""
     frame = frame.infer_objects()
     labels = _count_labels(frame)
@@ -79,15 +79,17 @@ def columns(frame: pd.DataFrame, formats: Mapping[str, str] | None = None) -> li
         numeric = values.dtype.kind in "iuf"
         spec = (formats or {}).get(name) or _column_format(values)
         cells = [_cell(value, spec) for value in values.tolist()]
-        printed.append(Column(plain(name), cells, numeric, not (numeric or dated), place < labels))
+        printed.append(
+            TextColumn(plain(name), cells, numeric, not (numeric or dated), place < labels)
+        )
     return printed
 
 
-def split(table: Sequence[Column], width: int) -> list[list[Column]]:
+def split(table: Sequence[TextColumn], width: int) -> list[list[TextColumn]]:
     """Divide a table evenly into the fewest parts that fit, each led by the label columns."""
     labels = [column for column in table if column.label]
 
-    def pack(room: int) -> list[list[Column]]:
+    def pack(room: int) -> list[list[TextColumn]]:
         parts = [list(labels)]
         for column in table[len(labels) :]:
             needed = sum(widths([*parts[-1], column], width)) + GAP * len(parts[-1])
@@ -103,7 +105,7 @@ def split(table: Sequence[Column], width: int) -> list[list[Column]]:
     return parts
 
 
-def widths(part: Sequence[Column], width: int) -> list[int]:
+def widths(part: Sequence[TextColumn], width: int) -> list[int]:
     """Give the columns' widths, with long text wrapped at half of ``width``."""
     return [column.width(width // 2) for column in part]
 

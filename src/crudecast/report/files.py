@@ -220,7 +220,7 @@ def _json(content: object) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
-def _aligned(table: list[cells.Column], escape: Callable[[str], str]) -> list[tuple[str, ...]]:
+def _aligned(table: list[cells.TextColumn], escape: Callable[[str], str]) -> list[tuple[str, ...]]:
     """Give the header and the rows, escaped and padded so that the source is readable too."""
     padded = []
     for column in table:
@@ -236,9 +236,13 @@ def _markdown(frame: pd.DataFrame, label: str) -> str:
 
     table = cells.columns(frame)
     header, *rows = _aligned(table, escape)
-    rule = ["-" * (len(name) - 1) + "-:"[c.numeric] for name, c in zip(header, table, strict=True)]
+    rule = [
+        "-" * (len(name) - 1) + (":" if c.numeric else "-")
+        for name, c in zip(header, table, strict=True)
+    ]
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-    return "\n".join([f"**{escape(label.strip())}**", ""] * bool(label) + lines) + "\n"
+    warning = f"**{escape(label.strip())}**\n\n" if label else ""
+    return warning + "\n".join(lines) + "\n"
 
 
 def _latex(frame: pd.DataFrame, label: str) -> str:
@@ -249,10 +253,11 @@ def _latex(frame: pd.DataFrame, label: str) -> str:
 
     table = cells.columns(frame)
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, escape))
+    sides = "".join("r" if column.numeric else "l" for column in table)
     warning = rf"\multicolumn{{{len(table)}}}{{l}}{{\textbf{{{escape(label)}}}}} \\"
     lines = [
-        rf"\begin{{tabular}}{{{''.join('lr'[column.numeric] for column in table)}}}",
-        *[warning] * bool(label),
+        rf"\begin{{tabular}}{{{sides}}}",
+        *([warning] if label else []),
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}",
     ]
@@ -276,7 +281,9 @@ def _workbook(frame: pd.DataFrame) -> bytes:
             sheet.set_column(place, place, max(17, len(str(name)) + 2))
             if values.dtype.kind == "M":
                 timed = "%H" in cells.date_format(values)
-                style = book.add_format({"num_format": "yyyy-mm-dd" + " hh:mm" * timed})
+                style = book.add_format(
+                    {"num_format": "yyyy-mm-dd hh:mm" if timed else "yyyy-mm-dd"}
+                )
                 sheet.write_column(1, place, [v if pd.notna(v) else None for v in values], style)
                 continue
             for row, value in enumerate(map(_scalar, values), start=1):

@@ -53,7 +53,7 @@ def _paragraphs(
         case Table(page_only=False):
             parts = cells.split(cells.columns(block.frame, block.formats), width)
             for place, part in enumerate(parts):
-                title = _words(block.title + " (continued)" * (place > 0), "bold")
+                title = _words(f"{block.title} (continued)" if place else block.title, "bold")
                 yield [title, *_label(label), _grid(part, width, colour)]
         case Fan(page_only=False):
             named = f"{block.title} ({block.unit})" if block.unit else block.title
@@ -86,7 +86,7 @@ def _label(label: str) -> list[Styled]:
     return [_words(label, "bold yellow")] if label else []
 
 
-def _grid(part: Sequence[cells.Column], width: int, colour: bool) -> Grid:
+def _grid(part: Sequence[cells.TextColumn], width: int, colour: bool) -> Grid:
     widths = cells.widths(part, width)
     spare = width - sum(widths) - cells.GAP * (len(part) - 1)
     for place, column in enumerate(part):
