@@ -5,6 +5,8 @@ import pandas as pd
 
 from crudecast.engine.settings import settings_of
 from crudecast.feeds.loading import load
+from crudecast.feeds.options import Loading, Reading
+from crudecast.feeds.quotes import read_series
 from crudecast.forecasters import registry
 
 TINY = {
@@ -72,5 +74,17 @@ def lead_and_follower(rows=330, seed=0, until=None, **walk):
     return lead, pd.Series(60 * np.exp(moves.cumsum()), lead.index, name="close")
 
 
+def histories_of(source, *, usual=False, live=False, replay=True, **options):
+    return load(source, Loading(**options), usual=usual, live=live, replay=replay)
+
+
 def history_of(source, **options):
-    return load(source, **options)[0]
+    return histories_of(source, **options)[0]
+
+
+def series_of(source, **options):
+    return read_series(source, Reading(**options))
+
+
+def frame_of(quotes):
+    return pd.DataFrame({"date": quotes.dates, "close": quotes.close, **quotes.columns})

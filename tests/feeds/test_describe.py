@@ -5,11 +5,11 @@ from scipy import stats
 from statsmodels.tsa.stattools import adfuller
 
 from crudecast.feeds.describe import Gap, describe
-from crudecast.feeds.quotes import read_series
+from tests.markets import series_of
 
 
 def described(source, **options):
-    return describe(read_series(source, **options)[0])
+    return describe(series_of(source, **options)[0])
 
 
 @pytest.mark.parametrize("scale", [1, 2.0**-300, 2.0**300])

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crudecast.errors import InputError
-from crudecast.feeds.loading import align, load, read_series
+from crudecast.feeds.alignment import align
 from crudecast.feeds.sources.catalogue import CATALOGUE
+from crudecast.market.calendars import Calendar
+from tests.markets import histories_of, history_of, series_of
 
 DAYS = pd.bdate_range("2024-01-01", "2024-04-30", unit="s")
 
@@ -21,8 +22,8 @@ def stamped(index):
 
 
 def seen(driver, target=DAYS, **options):
-    (history,) = load(stamped(target), drivers={"x": driver}, **options)
-    return pd.Series(history.drivers["x"], history.dates), " ".join(history.notes)
+    (history,) = histories_of(stamped(target), drivers={"x": driver}, **options)
+    return pd.Series(history.drivers["x"], history.dates), " ".join(history.markets["x"].notes)
 
 
 def test_a_daily_driver_is_known_that_evening_and_never_carried():
@@ -79,16 +80,16 @@ def test_hourly_bars_see_a_daily_value_only_once_its_day_has_ended():
     ],
 )
 def test_publication_rules(name, observed, date, expected):
-    (quotes,) = read_series(stamped(pd.date_range("2024-01-01", "2024-04-30", freq=observed)))
-    quotes = replace(quotes, publication=CATALOGUE[name].publication)
-    assert align(quotes, np.array([date], "M8[s]")).tolist() == [expected]
+    (quotes,) = series_of(stamped(pd.date_range("2024-01-01", "2024-04-30", freq=observed)))
+    rule, dates = CATALOGUE[name].publication, np.array([date], "M8[s]")
+    assert align(quotes, rule, dates, Calendar())[0].tolist() == [expected]
 
 
 @given(st.integers(25, 80), st.sets(st.integers(0, 86), max_size=8), st.integers(0, 9))
 def test_as_of_equals_cut_inputs_and_the_past_of_whole_ones(row, holes, lag):
     def loaded(stop=None, **options):
         daily = stamped(DAYS.delete(list(holes)))[:stop]
-        (history,) = load(
+        (history,) = histories_of(
             stamped(DAYS)[:stop],
             market="wti",
             drivers={"daily": daily, "weekly": daily[daily.index.day_of_week == 4]},
@@ -108,15 +109,56 @@ def test_as_of_equals_cut_inputs_and_the_past_of_whole_ones(row, holes, lag):
 
 def test_as_of_hides_later_faults_and_covers_its_whole_day(write):
     path = write("date,close\n2024-01-15,70\n2024-01-16,71\n2024-01-17,oops\n2024-01-17,9\n")
-    assert load(path, as_of="2024-01-16")[0].close.tolist() == [70, 71]
+    assert histories_of(path, as_of="2024-01-16")[0].close.tolist() == [70, 71]
     hours = stamped(pd.date_range("2024-03-11", periods=72, freq="h"))
-    assert len(load(hours, as_of="2024-03-12")[0]) == 48
-    assert len(load(hours, as_of="2024-03-12 05:00")[0]) == 30
+    assert len(histories_of(hours, as_of="2024-03-12")[0]) == 48
+    assert len(histories_of(hours, as_of="2024-03-12 05:00")[0]) == 30
 
 
 def test_a_driver_that_starts_after_as_of_is_absent():
-    values, _ = seen(stamped(DAYS[40:]), as_of="2024-01-31")
-    assert values.isna().all()
+    history = history_of(stamped(DAYS), drivers={"x": stamped(DAYS[40:])}, as_of="2024-01-31")
+    assert np.isnan(history.drivers["x"]).all()
+    assert len(history.markets["x"]) == len(history.tail(3).markets["x"]) == 0
+    assert history.markets["x"].notes == (
+        "Driver x: the value due by 2024-01-31 is absent, so it is not used.",
+    )
+
+
+def test_a_market_keeps_its_own_rows_and_notes_and_waits_for_its_lag():
+    stocks = stamped(DAYS[DAYS.day_of_week == 4]).replace(202, np.nan)
+    history = history_of(stamped(DAYS), drivers={"x": stocks}, lags={"x": 5}, as_of="2024-04-30")
+    market = history.markets["x"]
+    assert (market.name, market.calendar.frequency, market.close[-1]) == ("x", "weekly", 419)
+    assert (market.published - market.dates == np.timedelta64(5, "D")).all()
+    assert market.notes[0] == "Driver x: Dropped 1 row (2024-02-02): no price."
+    assert history.notes == ()
+    for cutoff, newest in (("2024-03-12", 301), ("2024-03-13", 308)):
+        assert history.upto(np.datetime64(cutoff)).markets["x"].close[-1] == newest
+
+
+@pytest.mark.parametrize("lag", [0, 2])
+@pytest.mark.parametrize("driver", ["B", "4h"])
+@pytest.mark.parametrize("target", ["B", "h"])
+def test_a_markets_last_close_is_the_aligned_value(target, driver, lag):
+    def numbered(rule):
+        index = pd.date_range("2024-03-04", "2024-03-15", freq=rule)
+        return pd.Series(100.0 + np.arange(len(index)), index)
+
+    history = history_of(numbered(target), drivers={"x": numbered(driver)}, lags={"x": lag})
+    known = np.flatnonzero(np.isfinite(history.drivers["x"]))
+    newest = [history.rows(0, row + 1).markets["x"].close[-1] for row in known]
+    assert len(known) > len(history) / 2
+    assert newest == history.drivers["x"][known].tolist()
+
+
+def test_a_history_is_only_cut():
+    hours = history_of(stamped(pd.date_range("2024-03-11", periods=72, freq="h")))
+    assert len(history_of(hours, as_of="2024-03-12", no_cache=True)) == 48
+    assert len(history_of(hours, as_of="2024-03-12 05:00")) == 30
+    with pytest.raises(InputError, match="no rows on or before 2024-03-10"):
+        history_of(hours, as_of="2024-03-10")
+    with pytest.raises(InputError, match="market cannot apply to a History"):
+        history_of(hours, market="wti")
 
 
 def test_a_drivers_column_and_date_format(write):
@@ -128,7 +170,7 @@ def test_a_drivers_column_and_date_format(write):
 
 def test_curves_join_on_exact_dates():
     curve = pd.DataFrame({"M12": 2.0, "M1": 1.0, "other": 3.0}, DAYS[:-1])
-    (history,) = load(stamped(DAYS), curve=curve)
+    (history,) = histories_of(stamped(DAYS), curve=curve)
     np.testing.assert_equal(
         history.tail(2).group("curve:"), {"m1": [1, np.nan], "m12": [2, np.nan]}
     )
@@ -137,8 +179,8 @@ def test_curves_join_on_exact_dates():
 
 def test_an_old_last_price_is_reported():
     series = stamped(DAYS[:10])
-    assert load(series, as_of="2024-01-15")[0].notes == ()
-    assert load(series, as_of="2024-01-16")[0].notes == (
+    assert histories_of(series, as_of="2024-01-15")[0].notes == ()
+    assert histories_of(series, as_of="2024-01-16")[0].notes == (
         "The last price, of 2024-01-12, is 4 days old.",
     )
 
@@ -148,13 +190,14 @@ def test_an_old_last_price_is_reported():
     [
         ({"drivers": {f"d{n}": "absent.csv" for n in range(51)}}, "limit is 50"),
         ({"lags": {"x": 1}}, "not a driver"),
-        ({"drivers": {"x": stamped(DAYS)}, "lags": {"x": -1}}, "look ahead"),
+        ({"drivers": {"x": stamped(DAYS)}, "lags": {"x": -1}}, "from 0 to 3,660"),
+        ({"drivers": {"x": stamped(DAYS)}, "bridge": "x"}, "no use on past cutoffs"),
         ({"curve": stamped(DAYS).rename("front")}, "m1"),
     ],
 )
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
-        load(stamped(DAYS), **options)
+        histories_of(stamped(DAYS), **options)
 
 
 def test_the_sample_needs_neither_heavy_imports_nor_pyarrow():

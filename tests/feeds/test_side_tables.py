@@ -4,31 +4,25 @@ import pytest
 
 from crudecast.errors import InputError
 from crudecast.feeds.curves import read_curve
-from crudecast.feeds.quotes import read_series
-from crudecast.feeds.side_tables import read_table
+from crudecast.feeds.options import Reading
 from crudecast.feeds.volumes import read_volumes
+from tests.markets import series_of
 
 
-def test_numeric_tables(write):
-    path = write("Week_Ending;Actual;Consensus\n19.01.2024;-1,5;\n12.01.2024;2,5;1\n")
-    table = read_table(path, ["actual", "consensus", "prior"], optional=["prior"])
+def test_a_side_table_is_sorted_and_holds_each_date_once(write):
+    rows = "19.01.2024;-1,5;\n12.01.2024;2,5;1\n12.01.2024;2,5;1\n"
+    table = read_curve(write(f"Week_Ending;M1;M2\n{rows}"), Reading())
     assert list(table.index) == [pd.Timestamp("2024-01-12"), pd.Timestamp("2024-01-19")]
     np.testing.assert_array_equal(table, [[2.5, 1], [-1.5, np.nan]])
-    pd.testing.assert_frame_equal(read_table(path), table)
-    with pytest.raises(InputError, match="one column named 'prior'"):
-        read_table(path, ["prior"])
-    volumes = read_table(write('month,volume\n2025-03,"1,200,000"\n'))
-    assert volumes.volume.to_dict() == {pd.Timestamp("2025-03-01"): 1.2e6}
     with pytest.raises(InputError, match="two values for 2025-03-01"):
-        read_table(write("month,volume\n2025-03,1\n2025-03,2\n"))
+        read_curve(write("month,m1\n2025-03,1\n2025-03,2\n"), Reading())
 
 
-def test_text_tables_may_repeat_dates(write):
-    path = write(
-        "date,kind,scheduled\n2024-06-02,opec,yes\n2024-06-02,storm,\n2024-01-31,fomc,no\n"
-    )
-    table = read_table(path, text=["kind", "scheduled"])
-    assert table.to_numpy().tolist() == [["fomc", "no"], ["opec", "yes"], ["storm", ""]]
+def test_a_side_file_shares_the_date_format_only_if_it_needs_one(write):
+    target = Reading(date_format="%d/%m/%Y", sheet="Prices", encoding="utf-16", column="close")
+    for date, month in (("01/07/2024", "2024-07"), ("01/31/2024", "2024-01")):
+        volumes = read_volumes(write(f"month,volume\n{date},5\n"), target, "")
+        assert volumes.to_dict() == months(month, 5)
 
 
 def months(first, *quantities):
@@ -55,7 +49,7 @@ def months(first, *quantities):
     ],
 )
 def test_volumes_are_added_by_month_and_longer_periods_spread(write, text, expected):
-    assert read_volumes(write(text)).to_dict() == expected
+    assert read_volumes(write(text), Reading(), "").to_dict() == expected
 
 
 @pytest.mark.parametrize(
@@ -74,24 +68,24 @@ def test_volumes_are_added_by_month_and_longer_periods_spread(write, text, expec
 )
 def test_doubtful_volumes_are_refused(write, text, message):
     with pytest.raises(InputError, match=message):
-        read_volumes(write(text), "USD/gal")
+        read_volumes(write(text), Reading(), "USD/gal")
 
 
 def test_a_doubtful_point_refuses_a_price_but_only_costs_a_volume_column(write):
     with pytest.raises(InputError, match=r"line 2: the point in '40\.125' could mark"):
-        read_series(write("date;close\n2024-07-01;40.125\n2024-07-02;40.250\n"))
-    (quotes,) = read_series(write("date;close;volume\n2024-07-01;70;1.250\n2024-07-02;71;2.500\n"))
+        series_of(write("date;close\n2024-07-01;40.125\n2024-07-02;40.250\n"))
+    (quotes,) = series_of(write("date;close;volume\n2024-07-01;70;1.250\n2024-07-02;71;2.500\n"))
     assert quotes.close.tolist() == [70, 71]
     assert "Left out 'volume'" in " ".join(quotes.notes)
 
 
 def test_a_curve_loses_no_column_and_its_zeros_are_no_quotes(write):
     rows = "2020-04-20,-37.63,20.43s,0,a\n2020-04-21,0,0,0,b\n2020-04-22,13.78,20.69s,23.76,c\n"
-    curve = read_curve(write(f"date,m1,M2,m3,source\n{rows}"))
+    curve = read_curve(write(f"date,m1,M2,m3,source\n{rows}"), Reading())
     expected = [[-37.63, 20.43, np.nan], [np.nan] * 3, [13.78, 20.69, 23.76]]
     np.testing.assert_array_equal(curve[["m1", "m2", "m3"]], expected)
     assert "Did not use 1 column: 'source'." in curve.attrs["notes"]
     with pytest.raises(InputError, match="line 2: 'bid 71' in column 'm2'"):
-        read_curve(write("date,m1,m2\n2024-06-13,70,bid 71\n2024-06-14,70,bid 72\n"))
+        read_curve(write("date,m1,m2\n2024-06-13,70,bid 71\n2024-06-14,70,bid 72\n"), Reading())
     with pytest.raises(InputError, match="two columns for m2"):
-        read_curve(write("date,m1,m2,m2\n2024-06-13,70,71,72\n"))
+        read_curve(write("date,m1,m2,m2\n2024-06-13,70,71,72\n"), Reading())

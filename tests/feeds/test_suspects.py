@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 
 import crudecast
 from crudecast.errors import InputError
-from crudecast.feeds.loading import load, read_series
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.suspects import suspect_prices
-from tests.markets import QUIET, walk_prices
+from tests.markets import QUIET, frame_of, histories_of, series_of, walk_prices
 
 PRICES = walk_prices(300, end="2024-06-28").round(2).rename_axis("date")
 
@@ -36,11 +35,11 @@ def test_a_slip_is_refused_dropped_or_kept(write, factor, row):
     path, day = write(prices.to_csv()), PRICES.index[row]
     told = rf"line {row + 2}: {day.date()} .*--suspect drop.*--suspect keep"
     with pytest.raises(InputError, match=told):
-        read_series(path)
-    (quotes,) = read_series(path, suspect="drop")
+        series_of(path)
+    (quotes,) = series_of(path, suspect="drop")
     np.testing.assert_array_equal(quotes.close, PRICES.drop(day))
     assert quotes.dropped == {"a price that cannot be right": 1}
-    np.testing.assert_allclose(read_series(path, suspect="keep")[0].close, prices)
+    np.testing.assert_allclose(series_of(path, suspect="keep")[0].close, prices)
 
 
 def test_a_dropped_slip_leaves_the_risk_of_the_clean_prices():
@@ -53,18 +52,18 @@ def test_a_dropped_slip_leaves_the_risk_of_the_clean_prices():
 def test_drivers_are_judged_too():
     drivers = {"x": slipped(0, 200)}
     with pytest.raises(InputError, match="a missing price"):
-        load(PRICES, drivers=drivers)
-    (history,) = load(PRICES, drivers=drivers, suspect="drop")
+        histories_of(PRICES, drivers=drivers)
+    (history,) = histories_of(PRICES, drivers=drivers, suspect="drop")
     assert np.flatnonzero(np.isnan(history.drivers["x"])).tolist() == [200]
-    with pytest.raises(InputError, match="drop or keep"):
-        load(PRICES, suspect="mend")
+    with pytest.raises(InputError, match="Choose from: drop, keep"):
+        histories_of(PRICES, suspect="mend")
 
 
 @pytest.mark.parametrize("factor", [100, 0.001, 1 / 42, 17])
 @pytest.mark.parametrize("suspect", [None, "drop"])
 def test_a_new_unit_cannot_be_dropped(factor, suspect):
     with pytest.raises(InputError, match=rf"{PRICES.index[240].date()} .* 60 rows, .*one unit"):
-        read_series(slipped(factor, slice(240, None)), suspect=suspect)
+        series_of(slipped(factor, slice(240, None)), suspect=suspect)
 
 
 def test_no_slip_hides_another():
@@ -113,19 +112,19 @@ def test_a_mistyped_year(typed, monkeypatch):
     monkeypatch.setattr(downloads, "now", lambda: datetime.fromisoformat("2026-01-05T12:00Z"))
     prices = PRICES.rename({PRICES.index[-1]: pd.Timestamp(typed)})
     with pytest.raises(InputError, match=rf"row 300: {typed} .*year looks mistyped"):
-        read_series(prices)
-    np.testing.assert_array_equal(read_series(prices, suspect="drop")[0].close, PRICES[:-1])
-    assert len(read_series(prices, suspect="keep")[0].close) == 300
+        series_of(prices)
+    np.testing.assert_array_equal(series_of(prices, suspect="drop")[0].close, PRICES[:-1])
+    assert len(series_of(prices, suspect="keep")[0].close) == 300
 
 
 def test_dates_may_resume_after_a_gap_or_run_on_but_not_leap_past_today(monkeypatch):
     monkeypatch.setattr(downloads, "now", lambda: datetime.fromisoformat("2024-01-05T12:00Z"))
-    assert len(read_series(PRICES)[0].close) == 300
+    assert len(series_of(PRICES)[0].close) == 300
     days = pd.bdate_range(end="2019-06-28", periods=293)
     resumed = PRICES.set_axis(days.append(pd.bdate_range("2023-06-01", periods=7)))
-    assert len(read_series(resumed)[0].close) == 300
+    assert len(series_of(resumed)[0].close) == 300
     with pytest.raises(InputError, match="2032-06-01"):
-        read_series(PRICES.set_axis(days.append(pd.bdate_range("2032-06-01", periods=7))))
+        series_of(PRICES.set_axis(days.append(pd.bdate_range("2032-06-01", periods=7))))
 
 
 @pytest.mark.parametrize(("role", "factor"), [("high", 100), ("low", 0), ("open", 0.1)])
@@ -133,17 +132,17 @@ def test_a_mistyped_bar_beside_a_good_close_is_missing(bars, role, factor):
     wrong = bars.copy()
     wrong.loc[80, role] *= factor
     bars.loc[80, role] = np.nan
-    (quotes,) = read_series(wrong)
-    pd.testing.assert_frame_equal(quotes.frame, bars)
+    (quotes,) = series_of(wrong)
+    pd.testing.assert_frame_equal(frame_of(quotes), bars)
     assert "row 81" in quotes.notes[0]
 
 
 def test_a_zero_outside_the_range_is_missing_and_one_inside_is_a_price(bars):
     spread = bars.copy()
     spread[["open", "high", "low", "close"]] -= bars.close[80]
-    assert read_series(spread)[0].close[80] == 0
+    assert series_of(spread)[0].close[80] == 0
     bars.loc[80, "close"] = 0
-    assert read_series(bars)[0].dropped == {"a price of 0 outside the low and high": 1}
+    assert series_of(bars)[0].dropped == {"a price of 0 outside the low and high": 1}
 
 
 def test_no_real_price_is_suspect(shared):

@@ -12,10 +12,9 @@ import pytest
 
 import crudecast
 from crudecast.errors import InputError
-from crudecast.feeds.loading import load, read_series
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.services import SERVICES
-from tests.markets import QUIET, history_of, walk_prices
+from tests.markets import QUIET, histories_of, history_of, series_of, walk_prices
 
 PRICES = walk_prices(120, end="2024-03-15").rename_axis("date")
 CHEAP = {"model": "no-change", "horizon": 1, **QUIET}
@@ -39,18 +38,18 @@ def serve(monkeypatch):
 def test_yahoos_bar_is_live_until_new_yorks_date_ends(clock, serve, source, moment, last):
     serve("yahoo", PRICES)
     clock(f"2024-03-{moment}-04:00")
-    assert read_series(source)[0].dates[-1] == np.datetime64(f"2024-03-{last}")
+    assert series_of(source)[0].dates[-1] == np.datetime64(f"2024-03-{last}")
 
 
 def test_a_cached_bar_is_judged_by_when_it_was_fetched(clock, serve, cache_folder):
     serve("yahoo", PRICES)
     clock("2024-03-15T20:00-04:00")
-    read_series("wti-futures")
+    series_of("wti-futures")
     for copy in cache_folder.rglob("*"):
         os.utime(copy, (downloads.now().timestamp(),) * 2)
     serve("yahoo", PRICES[:0])
     clock("2024-03-18T09:00-04:00")
-    assert read_series("wti-futures")[0].dates[-1] == np.datetime64("2024-03-14")
+    assert series_of("wti-futures")[0].dates[-1] == np.datetime64("2024-03-14")
 
 
 @pytest.mark.parametrize(
@@ -65,7 +64,7 @@ def test_yahoos_saved_replies(shared, clock, monkeypatch, saved, day, close):
     ticker = SimpleNamespace(history=lambda **_: frame)
     monkeypatch.setitem(sys.modules, "yfinance", SimpleNamespace(Ticker=lambda _: ticker))
     clock(f"{saved[:15]}-04:00")
-    (quotes,) = read_series("yahoo:BZX26.NYM", market="brent")
+    (quotes,) = series_of("yahoo:BZX26.NYM", market="brent")
     assert (quotes.dates[-1], round(quotes.close[-1], 2)) == (np.datetime64(day), close)
 
 
@@ -80,7 +79,7 @@ def test_yahoos_saved_replies(shared, clock, monkeypatch, saved, day, close):
 def test_freds_families_wait_for_their_release(serve, ids, newest):
     serve("fred", PRICES)
     for name in ids.split():
-        (history,) = load(PRICES, drivers={"x": f"fred:{name}"})
+        (history,) = histories_of(PRICES, drivers={"x": f"fred:{name}"})
         assert history.drivers["x"][-1] == pytest.approx(PRICES[newest])
 
 
@@ -95,7 +94,7 @@ def test_an_unknown_release_needs_a_lag_only_as_a_driver(serve):
     serve("fred", PRICES)
     assert len(history_of("fred:OTHER")) == 120
     with pytest.raises(InputError, match=r"release is not known.*--lag x=DAYS"):
-        load(PRICES, drivers={"x": "fred:OTHER"})
+        histories_of(PRICES, drivers={"x": "fred:OTHER"})
     seen = history_of(PRICES, drivers={"x": "fred:OTHER"}, lags={"x": 2}).drivers["x"]
     assert seen[-1] == pytest.approx(PRICES["2024-03-13"])
 
@@ -109,7 +108,7 @@ def test_a_files_value_is_not_overdue_on_a_holiday():
 
 @pytest.mark.parametrize(("lag", "last"), [(0, 15), (2, 13), (10, 11), (3000, 11)])
 def test_the_bridge_waits_for_its_drivers_lag(clock, lag, last):
-    options = {"drivers": {"f": PRICES}, "lags": {"f": lag}, "bridge": "f"}
+    options = {"drivers": {"f": PRICES}, "lags": {"f": lag}, "bridge": "f", "live": True}
     replayed = history_of(PRICES[:-4] + 1, as_of="2024-03-15", **options)
     clock("2024-03-15T21:00-04:00")
     for history in (replayed, history_of(PRICES[:-4] + 1, **options)):
@@ -144,7 +143,11 @@ def test_a_history_refuses_what_comes_too_late(option):
         crudecast.forecast(history_of(PRICES), **option, **CHEAP)
 
 
-def test_a_history_accepts_the_options_that_loaded_it():
-    options = {"market": "wti", "drivers": {"x": PRICES}, **CHEAP}
-    first = crudecast.forecast(PRICES, **options)
-    assert crudecast.forecast(first.records[0].history, **options).frame.equals(first.frame)
+@pytest.mark.parametrize(
+    ("options", "bridged"),
+    [({}, False), ({"live": True}, True), ({"live": True, "bridge": "none"}, False)],
+)
+def test_a_named_spot_price_is_bridged_only_for_today(serve, options, bridged):
+    serve("fred", PRICES)
+    serve("yahoo", PRICES)
+    assert history_of("wti", as_of="2024-03-15", **options).estimated.any() == bridged

@@ -4,12 +4,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from crudecast import InputError
-from crudecast.market.events import Diary
+from crudecast.feeds.event_files import read_event_calendar
+from crudecast.feeds.options import Reading
+from crudecast.market.events import EventCalendar
 from tests.markets import history_of, walk_prices
 
 
 def marked(end="2021-01-15", rows=330, market=None, prices=None, **files):
-    history = Diary.read(**files).mark(
+    history = read_event_calendar(Reading(), **files).mark(
         history_of(walk_prices(rows, end=end) if prices is None else prices, market=market)
     )
     return pd.DataFrame(dict(history.columns), history.dates)
@@ -69,7 +71,7 @@ def test_outside_its_span_a_calendar_is_unknown():
 
 
 def test_coming_never_passes_silence_off_as_no_events():
-    coming = Diary.read().coming(np.datetime64("2027-01-15"))
+    coming = EventCalendar().coming(np.datetime64("2027-01-15"))
     assert coming.dropna().astype(str).to_numpy().tolist() == [
         ["2027-01-21", "inventory", "scheduled"],
         ["2027-01-27", "fomc", "scheduled"],
@@ -79,10 +81,10 @@ def test_coming_never_passes_silence_off_as_no_events():
         ["opec", "calendar unknown after 2024-12-31"],
         ["hurricane", "calendar unknown after 2025-12-31"],
     ]
-    early = Diary.read().coming(np.datetime64("1990-01-02")).set_index("kind")
+    early = EventCalendar().coming(np.datetime64("1990-01-02")).set_index("kind")
     assert early.loc["fomc", "status"] == "calendar unknown before 2000-01-01"
     assert early["date"].isna().all()
-    before_katrina = Diary.read().coming(np.datetime64("2005-08-25")).set_index("kind")
+    before_katrina = EventCalendar().coming(np.datetime64("2005-08-25")).set_index("kind")
     assert before_katrina.loc["hurricane", "status"] == "not known in advance"
 
 
@@ -93,16 +95,20 @@ def test_own_events_join_a_kind_or_found_one():
     assert days_of(frame["event:strike"]) == ["2020-05-11", "2020-07-01"]
     assert frame.loc["2020-07-02":, "event:strike"].isna().all()
     assert "next:strike" not in frame
-    assert Diary.read(events).kinds["opec"].last == Diary.read().kinds["opec"].last
+    assert (
+        read_event_calendar(Reading(), events).kinds["opec"].last
+        == EventCalendar().kinds["opec"].last
+    )
 
 
 def test_an_unmarked_date_is_coming_only_if_today_is_not_replayed():
-    diary = Diary.read(
-        own(("2020-05-08", "a", ""), ("2020-05-08", "b", "yes"), ("2020-05-08", "c", "no"))
+    calendar = read_event_calendar(
+        Reading(),
+        own(("2020-05-08", "a", ""), ("2020-05-08", "b", "yes"), ("2020-05-08", "c", "no")),
     )
 
     def listed(replayed):
-        coming = diary.coming(np.datetime64("2020-05-07"), replayed)
+        coming = calendar.coming(np.datetime64("2020-05-07"), replayed)
         return coming.loc[coming["status"] == "scheduled", "kind"].tolist()[:-2]
 
     assert (listed(False), listed(True)) == (["a", "b"], ["b"])
@@ -130,15 +136,18 @@ def test_later_surprises_change_no_earlier_one():
 
 def test_other_bars_get_no_columns():
     weekly = history_of(walk_prices()[::5])
-    assert Diary.read().mark(weekly).columns.keys() == weekly.columns.keys()
+    assert EventCalendar().mark(weekly).columns.keys() == weekly.columns.keys()
 
 
 def test_ambiguous_dates_take_the_date_format(tmp_path):
     path = tmp_path / "events.csv"
     path.write_text("date,kind\n03/04/2020,strike\n")
     with pytest.raises(InputError, match="--date-format"):
-        Diary.read(path)
-    assert str(Diary.read(path, date_format="%d/%m/%Y").kinds["strike"].days[0]) == "2020-04-03"
+        read_event_calendar(Reading(), path)
+    assert (
+        str(read_event_calendar(Reading(date_format="%d/%m/%Y"), path).kinds["strike"].days[0])
+        == "2020-04-03"
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,17 +160,16 @@ def test_ambiguous_dates_take_the_date_format(tmp_path):
         ({"events": releases([1, 2])}, "column named 'kind'"),
         ({"surprises": releases(np.ones(20))}, "20 rows"),
         ({"surprises": releases(np.ones(30), "2020-01-01")}, "Give --surprise-lag"),
-        ({"surprises": releases(np.ones(30)), "surprise_lag": -1}, "look ahead"),
-        ({"surprise_lag": 3}, "Give that file too"),
+        ({"surprises": releases(np.ones(30)).drop(columns="actual")}, "column named 'actual'"),
     ],
 )
 def test_bad_files_are_refused(files, message):
     with pytest.raises(InputError, match=message):
-        Diary.read(**files)
+        read_event_calendar(Reading(), **files)
 
 
 def test_the_built_in_dates_agree_with_the_reference_list(shared):
     reference = pd.read_csv(shared / "data" / "events.csv").query("date < '2026'")
     for name, rows in reference.groupby("kind"):
-        days = Diary.read().kinds[name].days
+        days = EventCalendar().kinds[name].days
         assert days[days < np.datetime64("2026")].astype(str).tolist() == rows["date"].tolist()

@@ -15,7 +15,7 @@ from crudecast.evaluation import audit as study
 from crudecast.evaluation.hindsight import LABEL, with_hindsight
 from crudecast.evaluation.layout import forecast_table
 from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters import plugins
 from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.registry import BENCHMARK, DEFAULT

@@ -17,7 +17,7 @@ from crudecast.api.risk import risk
 from crudecast.api.run import Options, Run, whole_number
 from crudecast.api.simulating import MOST_MONTHS
 from crudecast.errors import InputError
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.market.history import History
 from crudecast.report.document import Block, Fan, Heading, Table, Text

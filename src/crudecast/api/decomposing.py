@@ -14,7 +14,7 @@ from crudecast.arrays import Floats
 from crudecast.engine.model import State
 from crudecast.engine.settings import check_names, configure
 from crudecast.errors import InputError, unknown
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.point.decompositions import Ceemdan, Decomposition, Vmd
 from crudecast.forecasters.registry import split_names
 from crudecast.market.history import History

@@ -17,7 +17,7 @@ from crudecast.evaluation.direction import (
     direction_scores,
     direction_table,
 )
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters import registry
 from crudecast.forecasters.direction.classifiers import BASE_RATE, CLASSIFIERS, Classifier
 from crudecast.market.history import History

@@ -14,7 +14,7 @@ from crudecast.engine.record import Record
 from crudecast.errors import InputError
 from crudecast.evaluation.chances import standing
 from crudecast.evaluation.events import ALL_DAYS, FEW_CASES, event_scores, event_table, past_events
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters import registry
 from crudecast.forecasters.events.buckets import Buckets
 from crudecast.forecasters.events.moves import (
@@ -24,7 +24,7 @@ from crudecast.forecasters.events.moves import (
     EventModel,
     Multinomial,
 )
-from crudecast.market.events import COMING_DAYS, ORDINARY, Diary
+from crudecast.market.events import COMING_DAYS, ORDINARY, EventCalendar
 from crudecast.market.history import History
 from crudecast.report.document import Block, Heading, Table, Text
 from crudecast.views import wording
@@ -260,7 +260,7 @@ def _daily(history: History) -> History:
     return history
 
 
-def _unknown_calendars(record: Record, diary: Diary) -> list[str]:
+def _unknown_calendars(record: Record, diary: EventCalendar) -> list[str]:
     last = record.history.dates[record.cutoffs[-1]]
     return [
         f"{name}: calendar unknown after {kind.last}; any later events that --events does not"

@@ -14,7 +14,7 @@ from crudecast.api.run import Day, Options, Run, between, names_of, recent
 from crudecast.engine.record import Record
 from crudecast.evaluation.layout import forecast_table
 from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.registry import BENCHMARK, DEFAULT
 from crudecast.market.curve import expiry_notes

@@ -1,7 +1,6 @@
 """``outlook``: monthly average prices, and the bill for buying at them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -15,7 +14,7 @@ from crudecast.api.simulating import MOST_MONTHS
 from crudecast.book.averages import Averages, days_through, month_ends, settled_averages
 from crudecast.book.bill import Bill, check_unit, swaps_of
 from crudecast.errors import InputError
-from crudecast.feeds.loading import Source, read_side_file
+from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.volumes import read_volumes
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.forecasters.scenarios.distribution import BANDED_STEPS, Distribution
@@ -163,8 +162,8 @@ def _table(
 def _volumes(run: Run, history: History, source: Source) -> pd.Series:
     """Read the volumes, refusing a month that has no price."""
     no_cache = run.options.get("no_cache", False)
-    reader = partial(read_volumes, price_unit=history.unit, no_cache=no_cache)
-    volumes = read_side_file(reader, source, run.options.get("date_format"))
+    reading = Reading(no_cache=no_cache, date_format=run.options.get("date_format"))
+    volumes = read_volumes(source, reading, history.unit)
     current = pd.Period(history.dates[-1], "M")
     run.notes += [f"Volumes: {note}" for note in volumes.attrs["notes"]]
     if volumes.index[-1] > current + MOST_MONTHS or volumes.index[-1] < current:

@@ -11,7 +11,7 @@ from crudecast.api.choices import Settings
 from crudecast.api.result import Result
 from crudecast.api.run import Options, Run, today
 from crudecast.arrays import Floats
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.scenarios.distribution import Distribution
 from crudecast.forecasters.scenarios.paths import central_path, simulate
 from crudecast.market.curve import curve_notes, curve_shifts

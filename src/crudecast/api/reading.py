@@ -10,7 +10,7 @@ import pandas as pd
 from crudecast.api.result import Result
 from crudecast.api.run import Loading, Run, names_of
 from crudecast.feeds.describe import Description, describe
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.market.history import ESTIMATED, History
 from crudecast.report.document import Block, Chart, Heading, Table, Trace
 
@@ -61,7 +61,7 @@ class Data(Result):
 def data(source: Source, **options: Unpack[Loading]) -> Data:
     """Read a source as every other command would, and say what was understood."""
     run = Run("data", options, source=source)
-    histories = run.read(source, bridge=run.bridge(live=bool(options.get("bridge"))))
+    histories = run.read(source)
     frames = [_frame(history) for history in histories]
     if len(frames) > 1:
         frames = [f.assign(unique_id=h.name) for f, h in zip(frames, histories, strict=True)]

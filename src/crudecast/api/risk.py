@@ -16,7 +16,7 @@ from crudecast.book.exposure import SHORTFALL_LEVEL, VAR_LEVEL
 from crudecast.errors import InputError
 from crudecast.evaluation import breaches
 from crudecast.evaluation.layout import dates_ahead
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.registry import DEFAULT
 from crudecast.forecasters.scenarios.distribution import BANDED_STEPS, Distribution
 from crudecast.forecasters.scenarios.paths import central_path, simulate

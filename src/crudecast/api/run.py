@@ -18,9 +18,13 @@ from crudecast.engine.model import Job, Model
 from crudecast.engine.record import Record
 from crudecast.engine.walk import walk
 from crudecast.errors import InputError, unknown
-from crudecast.feeds.loading import Source, load, parse_date
+from crudecast.feeds import options as feed
+from crudecast.feeds.event_files import read_event_calendar
+from crudecast.feeds.loading import load
+from crudecast.feeds.options import Source
+from crudecast.feeds.reading.dates import parse_date
 from crudecast.inputs import Inputs
-from crudecast.market.events import Diary
+from crudecast.market.events import EventCalendar
 from crudecast.market.history import History
 
 Day = str | date | np.datetime64
@@ -80,15 +84,20 @@ class Run:
         self._histories: list[History] = []
         self._models: dict[Model, None] = {}
 
-    def read(self, source: Source, **own: Any) -> list[History]:
+    def read(
+        self, source: Source, usual: bool = False, live: bool = True, **own: Any
+    ) -> list[History]:
         """Read every series in a source; ``own`` holds loading options that the function sets."""
         if isinstance(source, History):
             return [self._loaded(source)]
+        options = feed.Loading(**self.given(Loading) | own)
+        live = live and (usual or bool(options.bridge))
         # A function's own ``as_of`` ends a sample; the user's replays a day.
-        histories = load(source, replay="as_of" not in own, **self.given(Loading) | own)
+        histories = load(source, options, usual=usual, live=live, replay="as_of" not in own)
         self._histories += histories
         for history in histories:
-            self.note(history, history.notes)
+            for each in (history, *history.markets.values()):
+                self.note(history, each.notes)
         return histories
 
     def load(self, source: Source, live: bool) -> list[History]:
@@ -99,7 +108,7 @@ class Run:
         """
         if isinstance(source, History) and self.arguments.get("events") is None:
             return self.read(source)
-        histories = self.read(source, usual=True, bridge=self.bridge(live))
+        histories = self.read(source, usual=True, live=live)
         self.notes += self.diary.notes
         if self.arguments.get("events") is not None and histories[0].calendar.frequency != "daily":
             self.notes.append(
@@ -130,24 +139,17 @@ class Run:
         self._histories.append(history)
         return history
 
-    def bridge(self, live: bool) -> str | bool:
-        """Name the driver to bridge with; or tell whether a named source is to use its own."""
-        asked = self.options.get("bridge")
-        if asked == "none":
-            return False
-        if asked and not live:
-            raise InputError(
-                "--bridge fills the newest days, so it has no use on past cutoffs. Leave it out."
-            )
-        return asked or live
-
     @cached_property
-    def diary(self) -> Diary:
+    def diary(self) -> EventCalendar:
         """The built-in events, with any that the function was given."""
-        names = ("events", "surprises", "surprise_lag", "date_format", "no_cache")
-        return Diary.read(
-            **{name: self.arguments[name] for name in names if name in self.arguments}
-        )
+        files = [self.arguments.get(name) for name in ("events", "surprises")]
+        if (lag := self.arguments.get("surprise_lag")) is not None:
+            if files[1] is None:
+                raise InputError(
+                    "--surprise-lag dates the rows of --surprises. Give that file too."
+                )
+            lag = whole_number("--surprise-lag", lag, 0, feed.MAX_LAG)
+        return read_event_calendar(feed.Reading(**self.given(Reading)), files[0], files[1], lag)
 
     def only(self, histories: Sequence[History]) -> History:
         """Refuse a source with several series."""

@@ -14,7 +14,7 @@ from crudecast.book.averages import settled_averages
 from crudecast.errors import InputError, unknown
 from crudecast.evaluation.joining import join_forecasts
 from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.report.document import Block
 from crudecast.report.files import read_back
 from crudecast.views import evidence

@@ -7,50 +7,43 @@ from crudecast.errors import InputError
 from crudecast.feeds.quotes import Quotes
 from crudecast.market.calendars import DAY, MONTHS, WEEKDAYS, Calendar, business_days
 from crudecast.market.publication import Publication, after_days
+from crudecast.options import flag
 
-MAX_LAG = 3660
 
-
-def publication_of(quotes: Quotes, lag: int | None, name: str | None = None) -> Publication:
+def publication_of(quotes: Quotes, lag: int | None, name: str) -> Publication:
     """Give the rule for a driver: the user's lag in calendar days, or else its source's own."""
-    name = name or quotes.name
-    if lag is None:
-        if quotes.publication is None:
-            why = f"{quotes.calendar.frequency}, and such a value is rarely published on its date"
-            if quotes.address:
-                why = f"{quotes.address}, whose release is not known, and a guess could look ahead"
-            raise InputError(
-                f"The driver {name!r} is {why}. Give --lag {name}=DAYS: the calendar days from a "
-                f"row's date (its last is {quotes.calendar.label(quotes.dates[-1])}) to its "
-                "publication."
-            )
-        return quotes.publication
-    if not isinstance(lag, int | np.integer) or not 0 <= lag <= MAX_LAG:
+    if lag is not None:
+        return after_days(lag)
+    if quotes.publication is None:
+        why = f"{quotes.calendar.frequency}, and such a value is rarely published on its date"
+        if quotes.address:
+            why = f"{quotes.address}, whose release is not known, and a guess could look ahead"
         raise InputError(
-            f"The lag of {name!r} is {lag!r}. Give a whole number of days from 0 to {MAX_LAG}; "
-            "a negative lag would look ahead."
+            f"The driver {name!r} is {why}. Give {flag('lags')} {name}=DAYS: the calendar days "
+            f"from a row's date (its last is {quotes.calendar.label(quotes.dates[-1])}) to its "
+            "publication."
         )
-    return after_days(int(lag))
+    return quotes.publication
 
 
 def align(
-    quotes: Quotes, dates: Dates, lag: int | None = None, calendar: Calendar | None = None
-) -> Floats:
+    quotes: Quotes, rule: Publication, dates: Dates, calendar: Calendar
+) -> tuple[Floats, Dates]:
     """Give the driver's newest published value at each date, NaN if a newer one was due.
 
     What is due follows from the driver's calendar and its earlier rows, never its later ones.
 
     Args:
         quotes: The driver.
+        rule: When its values are published.
         dates: The target's dates.
-        lag: Calendar days from a value's date to its publication, in place of the source's rule.
-        calendar: The target's calendar, needed if it has several bars a day. A daily value is
-            then known only once its day has ended.
+        calendar: The target's. If it has several bars a day, a daily value is known only once
+            its day has ended.
+
+    Returns:
+        The values, and the moment at which each of the driver's rows counts as known.
     """
-    rule = publication_of(quotes, lag)
-    dates = dates.astype("M8[s]")
-    intraday = calendar is not None and calendar.intraday
-    if calendar is not None and intraday and quotes.calendar.intraday:
+    if calendar.intraday and quotes.calendar.intraday:
         # A bar is stamped at its start, so a longer one ends after the target's does.
         length = _bar_seconds(quotes.calendar)
         known = quotes.dates + rule.lag * DAY + max(length - _bar_seconds(calendar), 0)
@@ -58,11 +51,11 @@ def align(
     else:
         days = quotes.dates.astype("M8[D]")
         known, due = (
-            (rule.known_on(dated) + int(intraday)).astype("M8[s]")
+            (rule.known_on(dated) + int(calendar.intraday)).astype("M8[s]")
             for dated in (days, _next_dates(quotes, days))
         )
     newest = np.searchsorted(known, dates, side="right") - 1
-    return np.where((newest >= 0) & (dates < due[newest]), quotes.close[newest], np.nan)
+    return np.where((newest >= 0) & (dates < due[newest]), quotes.close[newest], np.nan), known
 
 
 def _bar_seconds(calendar: Calendar) -> int:

@@ -51,7 +51,7 @@ def bridged(
     basis = spot - scale * futures
     spans = unshared + np.arange(1, days + 1)
     errors = [np.abs(basis[span:] - basis[:-span]).mean() for span in spans]
-    values = {key: np.append(old, np.full(days, np.nan)) for key, old in target.values.items()}
+    values = {key: np.append(old, np.full(days, np.nan)) for key, old in target.columns.items()}
     values["close"] = np.append(target.close, estimates)
     values[ESTIMATED] = np.append(
         np.zeros(len(target.dates)), np.maximum(errors, np.finfo(float).tiny)
@@ -62,4 +62,4 @@ def bridged(
         f" {label(dates[-1])} are estimated from the changes of {name}, the bands are widened for"
         " that, and the horizon counts from the newest day."
     )
-    return replace(target, dates=dates, values=values, notes=(*target.notes, note))
+    return replace(target, dates=dates, columns=values).noting(note)

@@ -10,7 +10,7 @@ import numpy as np
 from crudecast.arrays import Bools, Dates, Floats
 from crudecast.errors import InputError
 from crudecast.feeds.reading.shapes import as_text
-from crudecast.feeds.reading.tables import Table
+from crudecast.feeds.reading.tables import DatedTable
 from crudecast.market.calendars import DAY, Calendar, weekday
 
 NEW_YORK = "America/New_York"
@@ -24,7 +24,7 @@ _THIN_VOLUME = 0.25
 _USUAL_VOLUME_ROWS = 20
 
 
-def in_order(table: Table, as_of: np.datetime64 | None) -> Table:
+def in_order(table: DatedTable, as_of: np.datetime64 | None) -> DatedTable:
     """Sort rows by time and cut them at ``as_of``, a day or a second, inclusive.
 
     Bars of a day or longer lose their time of day. Shorter ones move to UTC if they carry an
@@ -58,7 +58,7 @@ def _evening_before(dates: Dates) -> Bools:
     return late & (0.1 < share[6] < 0.5) & (share[4] + share[5] < 0.02)
 
 
-def repeated_rows(table: Table, values: list[Floats]) -> Bools:
+def repeated_rows(table: DatedTable, values: list[Floats]) -> Bools:
     """Mark rows that repeat the row before, and refuse one date with two different values."""
     repeats = np.append(False, table.dates[1:] == table.dates[:-1])
     rows = np.flatnonzero(repeats)

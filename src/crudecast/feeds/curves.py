@@ -1,24 +1,22 @@
 """Futures curves, read from a user's file."""
 
 import re
-from typing import Any
 
 import pandas as pd
 
 from crudecast.errors import InputError
-from crudecast.feeds.quotes import When
+from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.tables import Column
 from crudecast.feeds.side_tables import frame_of, open_table, split_suffix, unused_notes
-from crudecast.feeds.sources.opening import Source
 from crudecast.plurals import counted
 
 _CONTRACT = re.compile(r"m ?0*([1-9]\d{0,2})(?: column \d+)?", re.IGNORECASE)
 _SETTLEMENT_FLAG = "s"
 
 
-def read_curve(source: Source, as_of: When | None = None, **options: Any) -> pd.DataFrame:
-    """Read the columns m1, m2 and so on, NaN where unquoted; ``options`` are ``open_table``'s."""
-    table = open_table(source, **options)
+def read_curve(source: Source, options: Reading) -> pd.DataFrame:
+    """Read the columns m1, m2 and so on, NaN where unquoted, up to ``as_of``."""
+    table = open_table(source, options)
     contracts: dict[int, Column] = {}
     unused = []
     for column in table.columns:
@@ -34,7 +32,7 @@ def read_curve(source: Source, as_of: When | None = None, **options: Any) -> pd.
             f"The curve's columns are {names}. "
             "Name them m1 for the front contract, m2 for the next, and so on."
         )
-    curve = frame_of(table, {f"m{n}": contracts[n] for n in sorted(contracts)}, {}, as_of)
+    curve = frame_of(table, {f"m{n}": contracts[n] for n in sorted(contracts)}, options.as_of)
     notes = curve.attrs["notes"] + unused_notes(unused)
     # Vendors write 0 for a contract that has no quote. A negative number is a price.
     if zeros := int((curve == 0).sum(axis=None)):

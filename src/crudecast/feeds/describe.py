@@ -1,12 +1,12 @@
 """What a series looks like: its span, gaps, largest moves, moments and unit-root tests."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Floats
-from crudecast.feeds.quotes import Quotes
 from crudecast.market.gaps import missing_bars
 from crudecast.market.history import History
 
@@ -75,7 +75,7 @@ class Description:
     unit_root: tuple[DickeyFuller, ...]
 
 
-def describe(series: Quotes | History) -> Description:
+def describe(series: History) -> Description:
     """Describe a series' closes."""
     dates, close, label = series.dates, series.close, series.calendar.label
     missing, change = missing_bars(dates, series.calendar), np.diff(close)
@@ -122,20 +122,12 @@ def _dickey_fuller(prices: Floats, lags: int) -> DickeyFuller | None:
     """
     if len(prices) < _FEWEST_FOR_TEST or np.isnan(prices[0]):
         return None
-    from statsmodels.tsa.adfvalues import mackinnonp
+    from statsmodels.tsa.stattools import adfuller
 
-    change = np.diff(prices)
-    rows = len(change) - lags
-    earlier = [change[lags - lag : -lag] for lag in range(1, lags + 1)]
-    inputs = np.array([prices[lags:-1], np.ones(rows), np.linspace(-1, 1, rows), *earlier])
-    products = inputs @ inputs.T
-    norms = np.sqrt(np.diag(products))
-    if not norms.all() or np.linalg.cond(products / np.outer(norms, norms)) > 1e12:
+    with warnings.catch_warnings(action="ignore"):  # A degenerate fit is left out below.
+        test = adfuller(prices, lags, "ct", autolag=None, store=True, result_object=True)
+    fit = test.resstore.resols
+    # The level, a constant, a trend and the lags must be distinct, and must leave some error.
+    if fit.model.rank < 3 + lags or fit.ssr <= 1e-20 * fit.uncentered_tss:
         return None
-    inverse = np.linalg.inv(products)
-    slopes = inverse @ (inputs @ change[lags:])
-    errors = change[lags:] - slopes @ inputs
-    if errors @ errors <= 1e-20 * (change @ change):
-        return None
-    statistic = slopes[0] / np.sqrt(inverse[0, 0] * (errors @ errors) / (rows - len(inputs)))
-    return DickeyFuller(lags, float(statistic), float(mackinnonp(statistic, "ct")))
+    return DickeyFuller(lags, float(test.statistic), float(test.pvalue))

@@ -1,9 +1,7 @@
 """From a source, its drivers and its curve to the History that models receive."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,154 +12,135 @@ from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.bridge import bridged
 from crudecast.feeds.cleaning import new_york_day
 from crudecast.feeds.curves import read_curve
-from crudecast.feeds.quotes import Quotes, When, read_series
-from crudecast.feeds.reading.dates import parse_date
-from crudecast.feeds.reading.tables import DateFormatNeeded
+from crudecast.feeds.options import Loading, Reading, Source
+from crudecast.feeds.quotes import Quotes, read_series, series_in
 from crudecast.feeds.rows import NothingYet
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import look_up
-from crudecast.feeds.sources.opening import Source
+from crudecast.feeds.sources.opening import open_beside
 from crudecast.market.calendars import DAY
 from crudecast.market.expiry import roll_column, strays_from_front
 from crudecast.market.gaps import steps_taken
-from crudecast.market.history import CURVE, DRIVER, STEPS, History
+from crudecast.market.history import CURVE, DRIVER, STEPS, History, Markets
+from crudecast.options import flag
 from crudecast.plurals import counted
 
-__all__ = [
-    "MAX_DRIVERS",
-    "Quotes",
-    "Source",
-    "When",
-    "align",
-    "load",
-    "parse_date",
-    "read_series",
-]
-
-MAX_DRIVERS = 50
-
-Read = TypeVar("Read")
+Drivers = Mapping[str, Quotes | None]
+"""By name; None for one that has no rows yet."""
 
 
 def load(
     source: Source,
+    options: Loading = Loading(),
     *,
-    column: str | None = None,
-    sheet: str | None = None,
-    date_format: str | None = None,
-    encoding: str | None = None,
-    market: str | None = None,
-    drivers: Mapping[str, Source] | None = None,
-    lags: Mapping[str, int] | None = None,
-    curve: Source | None = None,
-    as_of: When | None = None,
-    suspect: str | None = None,
-    no_cache: bool = False,
-    bridge: str | bool = False,
     usual: bool = False,
+    live: bool = False,
     replay: bool = True,
 ) -> list[History]:
     """Load one History for each series of a source.
 
+    Each driver is a column, and also a History in ``markets``, which holds the notes about it.
+
     Args:
-        source: The target, read as by ``read_series`` with the options of the same names.
-        drivers: Other series by name; ``FILE#COLUMN`` picks one of a file's columns.
-        lags: For some drivers, the calendar days from a value's date to its publication.
-        curve: Futures contracts, in columns m1, m2 and so on.
-        as_of: The last date to read from any of them.
-        suspect: What to do with the target's and the drivers' rows that cannot be right.
-        bridge: The driver whose changes bring the target up to date; if true, a named spot
-            source's own futures.
+        source: What ``read_series`` takes, or a History, which can only be cut at ``as_of``.
         usual: Whether a named source brings its usual drivers, as far as they can be had.
+        live: The answer is for today, so a stale price may be bridged to the newest day. A named
+            spot source is, by its own futures, unless ``bridge`` says otherwise.
         replay: Whether a service's target stops at what it had published by ``as_of``, which
             otherwise only ends a sample.
     """
-    drivers, lags = drivers or {}, lags or {}
-    _check_names(drivers, lags)
-    targets = read_series(
-        source,
-        column=column,
-        sheet=sheet,
-        date_format=date_format,
-        encoding=encoding,
-        market=market,
-        as_of=as_of,
-        suspect=suspect,
-        no_cache=no_cache,
-    )
+    if isinstance(source, History):
+        return [_already_loaded(source, options)]
+    if options.bridge and options.bridge != "none" and not live:
+        raise InputError(
+            f"{flag('bridge')} fills the newest days, so it has no use on past cutoffs. Leave it "
+            "out."
+        )
+    targets, lags = read_series(source, options), options.lags or {}
     today = new_york_day(downloads.now())
-    if as_of is not None:
-        today = min(today, parse_date(as_of, "--as-of").astype("M8[D]"))
+    if options.as_of is not None:
+        today = min(today, options.as_of.astype("M8[D]"))
         targets = [_as_published(target, today) if replay else target for target in targets]
 
-    def read(reader: Callable[..., Read], other: Source) -> Read:
-        return read_side_file(partial(reader, as_of=as_of, no_cache=no_cache), other, date_format)
-
-    read_driver = partial(read, partial(read_series, suspect=suspect))
-    inputs: dict[str, Quotes | None] = {}
-    for name, driver in drivers.items():
+    drivers: dict[str, Quotes | None] = {}
+    for name, driver in (options.drivers or {}).items():
         try:
-            inputs[name] = _one_series(name, read_driver(driver))
+            drivers[name] = _read_driver(name, driver, options)
         except NothingYet:
-            if as_of is None:
+            if options.as_of is None:
                 raise
-            inputs[name] = None
-    entry = targets[0].entry
-    futures = entry.futures if entry and bridge is True else None
-    wanted = [*(entry.drivers if entry and usual else ()), *([futures] if futures else [])]
-    given = {quotes.entry for quotes in inputs.values() if quotes}
-    wanted = [name for name in wanted if name not in inputs and look_up(name) not in given]
-    extra, absent = _usual(wanted, read_driver)
-    targets = [replace(target, notes=target.notes + absent) for target in targets]
-    if bridge:
-        targets = [_up_to_date(target, extra | inputs, bridge, lags, today) for target in targets]
-    inputs |= extra if usual else {}
-    contracts = None if curve is None else read(read_curve, curve)
-    return [_history(target, inputs, lags, contracts, today) for target in targets]
+            drivers[name] = None
+    entry, extra = targets[0].entry, {}
+    wanted = list(entry.drivers) if entry and usual else []
+    if entry and entry.futures and live and not options.bridge:
+        wanted.append(entry.futures)
+    given = {quotes.entry for quotes in drivers.values() if quotes}
+    for name in dict.fromkeys(wanted):
+        try:
+            if name not in drivers and look_up(name) not in given:
+                extra[name] = _read_driver(name, name, options)
+        except InputError as error:
+            targets = [target.noting(f"Carried on without {name}. {error}") for target in targets]
+    if live and options.bridge != "none":
+        bridge = options.bridge
+        targets = [_up_to_date(target, extra | drivers, bridge, lags, today) for target in targets]
+    if usual:
+        drivers |= extra
+    contracts = None if options.curve is None else read_curve(options.curve, options)
+    return [_history(target, drivers, lags, contracts, today) for target in targets]
 
 
-def read_side_file(reader: Callable[..., Read], source: Source, date_format: str | None) -> Read:
-    """Read a file beside the target, which shares ``date_format`` only if its own dates need it."""
-    try:
-        return reader(source)
-    except DateFormatNeeded:
-        if date_format is None:
-            raise
-        return reader(source, date_format=date_format)
+def _already_loaded(history: History, options: Loading) -> History:
+    for field, _ in Loading.declared():
+        if field.name not in ("as_of", "no_cache") and getattr(options, field.name) is not None:
+            raise InputError(
+                f"{field.name} cannot apply to a History, which is already loaded. Leave it out,"
+                " or give the file or pandas object in its place."
+            )
+    if (as_of := options.as_of) is not None:
+        # The last second of the day or the second that was given.
+        history = history.upto((as_of + 1).astype("M8[s]") - 1)
+        if not len(history):
+            raise InputError(
+                f"{history.name} has no rows on or before {as_of}. Give a later {flag('as_of')}."
+            )
+    return history
 
 
 def _as_published(target: Quotes, today: np.datetime64) -> Quotes:
     if not (target.address and target.publication):
         return target
     known = target.published_by(today, target.publication)
-    if not len(known.dates):
-        raise NothingYet(f"{target.name} had published nothing by {today}. Give a later --as-of.")
+    if not len(known):
+        raise NothingYet(
+            f"{target.name} had published nothing by {today}. Give a later {flag('as_of')}."
+        )
     return known
 
 
-def _usual(names: list[str], read: Callable) -> tuple[dict[str, Quotes | None], tuple[str, ...]]:
-    """Fetch the named series that can be had, with a note for each that cannot."""
-    found: dict[str, Quotes | None] = {}
-    notes = []
-    for name in dict.fromkeys(names):
-        try:
-            found[name] = read(name)[0]
-        except InputError as error:
-            notes.append(f"Carried on without {name}. {error}")
-    return found, tuple(notes)
+def _read_driver(name: str, source: Source, options: Reading) -> Quotes:
+    shared = Reading(as_of=options.as_of, suspect=options.suspect)
+    found = series_in(open_beside(source, options), shared)
+    if len(found) > 1:
+        raise InputError(
+            f"The driver {name!r} holds {len(found)} series. Pick one with FILE#NAME from: "
+            f"{', '.join(quotes.name for quotes in found[:30])}."
+        )
+    return found[0]
 
 
 def _up_to_date(
     target: Quotes,
-    drivers: Mapping[str, Quotes | None],
-    bridge: str | bool,
+    drivers: Drivers,
+    bridge: str | None,
     lags: Mapping[str, int],
     today: np.datetime64,
 ) -> Quotes:
-    if isinstance(bridge, str):
+    if bridge:
         if bridge not in drivers:
             raise InputError(
-                f"--bridge names {bridge!r}, which is not a driver. Add --driver {bridge}=SOURCE."
+                f"{flag('bridge')} names {bridge!r}, which is not a driver. Add {flag('drivers')} "
+                f"{bridge}=SOURCE."
             )
         driver = drivers[bridge]
         return bridged(target, driver, bridge, lags.get(bridge), today) if driver else target
@@ -171,70 +150,66 @@ def _up_to_date(
             try:
                 return bridged(target, quotes, name, lags.get(name), today)
             except InputError as error:
-                return replace(target, notes=(*target.notes, f"Not brought up to date. {error}"))
+                return target.noting(f"Not brought up to date. {error}")
     return target
-
-
-def _check_names(drivers: Mapping[str, Source], lags: Mapping[str, int]) -> None:
-    if len(drivers) > MAX_DRIVERS:
-        raise InputError(
-            f"There are {len(drivers)} drivers, and the limit is {MAX_DRIVERS}. Keep the best."
-        )
-    for name in lags.keys() - drivers.keys():
-        raise InputError(
-            f"--lag names {name!r}, which is not a driver. Add --driver {name}=SOURCE, or use "
-            f"one of: {', '.join(drivers) or '(none given)'}."
-        )
-
-
-def _one_series(name: str, found: list[Quotes]) -> Quotes:
-    if len(found) > 1:
-        raise InputError(
-            f"The driver {name!r} holds {len(found)} series. Pick one with FILE#NAME from: "
-            f"{', '.join(quotes.name for quotes in found[:30])}."
-        )
-    return found[0]
 
 
 def _history(
     target: Quotes,
-    drivers: Mapping[str, Quotes | None],
+    drivers: Drivers,
     lags: Mapping[str, int],
     contracts: pd.DataFrame | None,
     today: np.datetime64,
 ) -> History:
-    dates, calendar = target.dates, target.calendar
-    last = calendar.label(dates[-1])
-    columns, notes = dict(target.values), [*target.notes, *_age_notes(target, today)]
+    dates, columns, markets = target.dates, dict(target.columns), Markets()
     for name, quotes in drivers.items():
-        values = np.full(len(dates), np.nan)
-        if quotes is not None:
-            rule = publication_of(quotes, lags.get(name), name)
-            values = align(quotes, dates, lags.get(name), calendar)
-            notes += [f"Driver {name}: {note}" for note in quotes.notes]
-            notes.append(f"Driver {name}: each value counts as known {rule.text}.")
-        if np.isnan(values[-1]):
-            notes.append(f"Driver {name}: the value due by {last} is absent, so it is not used.")
-        columns[DRIVER + name] = values
-    columns[STEPS] = steps_taken(dates, calendar)
-    curve: dict[str, Floats] = {}
+        columns[DRIVER + name], markets[name] = _driver(name, quotes, lags.get(name), target)
+    notes, curve = _age_notes(target, today), {}
     if contracts is not None:
         curve = {name: values.to_numpy() for name, values in contracts.reindex(dates).items()}
-        columns |= {CURVE + name: values for name, values in curve.items()}
         notes += [f"Curve: {note}" for note in contracts.attrs["notes"]]
         if all(np.isnan(values[-1]) for values in curve.values()):
-            notes.append(f"The curve has no prices for {last}.")
-    if calendar.market and calendar.frequency == "daily" and not calendar.spot:
-        columns["roll"] = roll_column(calendar.market, dates, target.close, curve)
+            notes.append(f"The curve has no prices for {target.calendar.label(dates[-1])}.")
+    history = _completed(replace(target, columns=columns), curve)
+    if "roll" in history.columns:
         if "m1" in curve and strays_from_front(target.close, curve["m1"]):
             notes.append("The recent prices are not the curve's m1, so no roll applies to them.")
-        elif unknown := int(np.isnan(columns["roll"]).sum()):
+        elif unknown := int(np.isnan(history["roll"]).sum()):
             notes.append(
                 f"The contract changes on {counted(unknown, 'day')} by an unknown amount; "
-                "a --curve with m1 and m2 gives it."
+                f"a {flag('curve')} with m1 and m2 gives it."
             )
-    reading = (target.unit, tuple(notes), target.taken, target.dropped)
-    return History(target.name, dates, columns, calendar, *reading)
+    return replace(history, notes=(*target.notes, *notes), markets=markets.upto(dates[-1]))
+
+
+def _driver(
+    name: str, quotes: Quotes | None, lag: int | None, target: Quotes
+) -> tuple[Floats, History]:
+    """Give a driver's value on each of the target's dates, and its own History."""
+    if quotes is None:
+        values, notes, published = np.full(len(target), np.nan), [], target.dates[:0]
+        own = History(name, published, {"close": np.empty(0)}, target.calendar)
+    else:
+        rule = publication_of(quotes, lag, name)
+        values, published = align(quotes, rule, target.dates, target.calendar)
+        notes = [*quotes.notes, f"each value counts as known {rule.text}."]
+        own = _completed(quotes, {})
+    if np.isnan(values[-1]):
+        last = target.calendar.label(target.dates[-1])
+        notes.append(f"the value due by {last} is absent, so it is not used.")
+    named = tuple(f"Driver {name}: {note}" for note in notes)
+    return values, replace(own, name=name, notes=named, published=published)
+
+
+def _completed(quotes: Quotes, curve: Mapping[str, Floats]) -> History:
+    """Add the steps that each row took, the curve, and a front month's rolls."""
+    dates, calendar = quotes.dates, quotes.calendar
+    columns = {**quotes.columns, STEPS: steps_taken(dates, calendar)}
+    columns |= {CURVE + name: values for name, values in curve.items()}
+    if calendar.market and calendar.frequency == "daily" and not calendar.spot:
+        columns["roll"] = roll_column(calendar.market, dates, quotes.close, curve)
+    reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
+    return History(quotes.name, dates, columns, calendar, *reading)
 
 
 def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:

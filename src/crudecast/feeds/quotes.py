@@ -1,109 +1,66 @@
 """Price series, read from any source."""
 
-import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
-from crudecast.arrays import Bools, Dates, Floats
+from crudecast.arrays import Bools, Dates
 from crudecast.errors import InputError
-from crudecast.feeds import cleaning, suspects
+from crudecast.feeds import cleaning
+from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.columns import BARS, choose_columns, split_series, unit_of
-from crudecast.feeds.reading.dates import parse_date
-from crudecast.feeds.reading.tables import Column, Table
+from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, fold, meaning
 from crudecast.feeds.rows import NothingYet, Rows, screen_dates, screen_prices
 from crudecast.feeds.sources.catalogue import Entry
-from crudecast.feeds.sources.opening import Opened, Source, open_source
+from crudecast.feeds.sources.opening import Opened, open_source
 from crudecast.feeds.sources.services import usual_publication
-from crudecast.market.calendars import Calendar, infer_calendar, infer_frequency
+from crudecast.market.calendars import infer_calendar, infer_frequency
+from crudecast.market.history import History
 from crudecast.market.publication import Publication
-
-When = str | datetime.date | np.datetime64
+from crudecast.options import flag
 
 
 @dataclass(frozen=True, eq=False)
-class Quotes:
-    """One series as it was read and cleaned.
+class Quotes(History):
+    """One series as it was read and cleaned: its bars alone, and where they came from.
 
     Attributes:
-        name: Its name in results.
-        dates: Strictly rising, as ``datetime64[s]``.
-        values: A finite ``close``, and whichever of ``open``, ``high``, ``low``, ``volume`` exist.
-        calendar: The dates of its future bars.
-        unit: The price's unit, or empty.
-        taken: The source's own name for ``date`` and for each of the values.
-        dropped: How many rows were left out, by reason.
-        notes: The drops and every assumption, as sentences.
         publication: When a value becomes known; None if that cannot be assumed.
         entry: What the catalogue knows of the source.
         address: ``service:ID``, for a service.
     """
 
-    name: str
-    dates: Dates
-    values: Mapping[str, Floats]
-    calendar: Calendar
-    unit: str
-    taken: Mapping[str, str]
-    dropped: Mapping[str, int]
-    notes: tuple[str, ...]
-    publication: Publication | None
+    publication: Publication | None = None
     entry: Entry | None = None
     address: str = ""
-
-    @property
-    def close(self) -> Floats:
-        """The prices."""
-        return self.values["close"]
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        """Columns ``date``, ``close`` and whichever of the others exist."""
-        return pd.DataFrame({"date": self.dates, "close": self.close, **self.values})
 
     def published_by(self, day: np.datetime64, rule: Publication) -> "Quotes":
         """Keep the rows that were known on the evening of ``day``."""
         known = rule.known_on(self.dates) <= day
-        values = {role: values[known] for role, values in self.values.items()}
-        return replace(self, dates=self.dates[known], values=values)
+        columns = {role: values[known] for role, values in self.columns.items()}
+        return replace(self, dates=self.dates[known], columns=columns)
+
+    def noting(self, *notes: str) -> "Quotes":
+        """Add notes."""
+        return replace(self, notes=self.notes + notes)
 
 
-def read_series(
-    source: Source,
-    *,
-    column: str | None = None,
-    sheet: str | None = None,
-    date_format: str | None = None,
-    encoding: str | None = None,
-    market: str | None = None,
-    as_of: When | None = None,
-    suspect: str | None = None,
-    no_cache: bool = False,
-) -> list[Quotes]:
+def read_series(source: Source, options: Reading = Reading()) -> list[Quotes]:
     """Read a source's price series: one, or one for each series of a long table.
 
     Args:
         source: A path, ``-``, an http(s) address, a name, ``service:ID`` or a pandas object.
-        column: The price's column, or the one series to take from a long table.
-        sheet: The workbook's sheet.
-        date_format: A strptime format, for dates that are unusual or read both ways.
-        encoding: The text's encoding.
-        market: ``wti`` or ``brent``; a named source implies its own.
-        as_of: The last date to keep. A date with no time covers its whole day.
-        suspect: ``drop`` or ``keep`` the rows that cannot be right, which are otherwise refused.
-        no_cache: Whether a download leaves the cache alone.
+        options: Its ``column`` may also name the one series to take from a long table.
     """
-    if suspect is not None and suspect not in suspects.CHOICES:
-        raise InputError(f"--suspect is {suspect!r}. Give drop or keep.")
-    last = None if as_of is None else parse_date(as_of, "--as-of")
-    market = Calendar(market=market and market.lower()).market
-    opened = open_source(source, sheet, date_format, encoding, no_cache)
-    column = column or opened.column
+    return series_in(open_source(source, options), options)
+
+
+def series_in(opened: Opened, options: Reading) -> list[Quotes]:
+    """Pick and clean the series of a source that is already open."""
+    column = options.column or opened.column
     parts = split_series(pick_table(opened, [column] if column else []))
     picked = {name: part for name, part in parts.items() if column and fold(name) == fold(column)}
     if picked:
@@ -112,17 +69,16 @@ def read_series(
     for name, part in parts.items():
         part = replace(part, label=f"{part.label}, series {name!r}") if len(parts) > 1 else part
         try:
-            part = cleaning.in_order(part, last)
-            found.append(_quotes(name, part, opened, column, market, last, suspect))
+            found.append(_quotes(name, part, opened, column, options))
         except NothingYet as error:
             absent.append((name, error))
     if not found:
         raise absent[0][1]
-    skipped = tuple(f"Left out the series {name!r}, which has no prices." for name, _ in absent)
-    return [replace(found[0], notes=found[0].notes + skipped), *found[1:]]
+    skipped = (f"Left out the series {name!r}, which has no prices." for name, _ in absent)
+    return [found[0].noting(*skipped), *found[1:]]
 
 
-def pick_table(opened: Opened, names: Sequence[str]) -> Table:
+def pick_table(opened: Opened, names: Sequence[str]) -> DatedTable:
     """Choose among sheets and side-by-side blocks: the one with these columns, or with a price."""
     tables = opened.tables
     for test in (
@@ -137,12 +93,12 @@ def pick_table(opened: Opened, names: Sequence[str]) -> Table:
     if len(sheets) > 1:
         raise InputError(
             f"{tables[0].label.rpartition(', sheet ')[0]} has tables on several sheets. Choose "
-            f"with --sheet (for a driver, FILE#SHEET!COLUMN) from: {', '.join(sheets)}."
+            f"with {flag('sheet')} (for a driver, FILE#SHEET!COLUMN) from: {', '.join(sheets)}."
         )
     choices = [repr(c.name) for table in tables for c in table.columns if c.numeric]
     raise InputError(
         f"{tables[0].label} has several series side by side, each with its own dates. "
-        f"Choose with --column (for a driver, FILE#COLUMN) from: {', '.join(choices[:30])}."
+        f"Choose with {flag('column')} (for a driver, FILE#COLUMN) from: {', '.join(choices[:30])}."
     )
 
 
@@ -150,16 +106,14 @@ REPEATED = "the same date and value twice"
 
 
 def _quotes(
-    name: str,
-    table: Table,
-    opened: Opened,
-    column: str | None,
-    market: str | None,
-    as_of: np.datetime64 | None,
-    suspect: str | None,
+    name: str, table: DatedTable, opened: Opened, column: str | None, options: Reading
 ) -> Quotes:
+    as_of, suspect = options.as_of, options.suspect
+    table = cleaning.in_order(table, as_of)
     if not len(table):
-        raise NothingYet(f"{table.label} has no rows on or before {as_of}. Give a later --as-of.")
+        raise NothingYet(
+            f"{table.label} has no rows on or before {as_of}. Give a later {flag('as_of')}."
+        )
     chosen = choose_columns(table, column)
     values, notes = {}, [*opened.notes, *table.notes]
     for role in filter(chosen.__contains__, BARS):
@@ -171,7 +125,7 @@ def _quotes(
         notes += _choice_notes(table, chosen)
 
     entry = opened.entry
-    market = market or (entry.market if entry else None)
+    market = options.market or (entry.market if entry else None)
     rows = Rows(table, values)
     rows.drop(np.isnan(values["close"]), "no price")
     rows.drop(cleaning.zeros_outside_range(rows.values), "a price of 0 outside the low and high")
@@ -194,7 +148,7 @@ def _quotes(
     return Quotes(
         name=name or (own_name if meaning(own_name)[1] else opened.name) or "series",
         dates=rows.table.dates,
-        values=rows.values,
+        columns=rows.values,
         calendar=calendar,
         unit=entry.unit if entry else unit_of(table, close),
         taken={"date": table.date_name, **{role: chosen[role].name for role in values}},
@@ -224,7 +178,7 @@ def _live(dates: Dates, opened: Opened, market: str | None, as_of: np.datetime64
     return live
 
 
-def _choice_notes(table: Table, chosen: Mapping[str, Column]) -> list[str]:
+def _choice_notes(table: DatedTable, chosen: Mapping[str, Column]) -> list[str]:
     """Say so when the price was picked from among other columns that could be one."""
     if any(role in chosen and not meaning(chosen[role].name)[0] for role in BARS[:3]):
         pairs = ", ".join(f"{column.name!r} as the {role}" for role, column in chosen.items())

@@ -8,11 +8,13 @@ from crudecast.arrays import Bools, Floats
 from crudecast.errors import InputError
 from crudecast.feeds import cleaning, suspects
 from crudecast.feeds.reading.shapes import as_text
-from crudecast.feeds.reading.tables import Table
+from crudecast.feeds.reading.tables import DatedTable
+from crudecast.options import flag
 from crudecast.plurals import counted
 
 _REMEDIES = (
-    "Correct it, or give --suspect drop to leave out such rows or --suspect keep to use them."
+    f"Correct it, or give {flag('suspect')} drop to leave out such rows or {flag('suspect')} keep"
+    " to use them."
 )
 
 
@@ -23,7 +25,7 @@ class NothingYet(InputError):
 class Rows:
     """A series' rows while some are being dropped, with the count for each reason."""
 
-    def __init__(self, table: Table, values: dict[str, Floats]) -> None:
+    def __init__(self, table: DatedTable, values: dict[str, Floats]) -> None:
         self.table, self.values = replace(table, columns=()), values
         self.dropped: dict[str, int] = {}
         self.notes: list[str] = []
@@ -39,7 +41,7 @@ class Rows:
         if unwanted.all():
             raise NothingYet(
                 f"{self.table.label} has no prices left. {' '.join(self.notes)} "
-                "Check the file, or choose another column with --column."
+                f"Check the file, or choose another column with {flag('column')}."
             )
         self.table = self.table.take(~unwanted)
         self.values = {role: values[~unwanted] for role, values in self.values.items()}
@@ -78,7 +80,8 @@ def screen_prices(rows: Rows, suspect: str | None) -> None:
                 start,
                 f"{jump}, and it stays there for {counted(stop - start, 'row')}, as if the unit "
                 "had changed. Convert the prices to one unit or delete the earlier rows, since "
-                "--suspect drop would leave only old prices. If it is real, give --suspect keep.",
+                f"{flag('suspect')} drop would leave only old prices. If it is real, give "
+                f"{flag('suspect')} keep.",
             )
         cause = "a slipped decimal point or another unit" if close[start] else "a missing price"
         raise rows.refusal(start, f"{jump}, which looks like {cause}. {_REMEDIES}")

@@ -11,7 +11,6 @@ import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats
 
-CHOICES = ("drop", "keep")
 # More wrong prices in a row than this are in another unit, and no slip.
 LONGEST_SLIP = 3
 

@@ -2,19 +2,19 @@
 
 import math
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Ints
 from crudecast.errors import InputError
+from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
-from crudecast.feeds.reading.tables import Column, Table
+from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
 from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
-from crudecast.feeds.sources.opening import Source
+from crudecast.options import flag
 
 _UNITS = {
     "barrel": "bbls?|barrels?",
@@ -29,14 +29,14 @@ _PERIODS = {
 _TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
 
 
-def read_volumes(source: Source, price_unit: str = "", **options: Any) -> pd.Series:
+def read_volumes(source: Source, options: Reading, price_unit: str) -> pd.Series:
     """Add up volumes by month, a quarter's or a year's evenly, with ``attrs["notes"]``.
 
     Args:
+        options: The target's, shared as ``open_beside`` says.
         price_unit: That of the prices, if known, which the volumes' own must not contradict.
-        options: Those of ``open_table``.
     """
-    table = open_table(source, ["volume"], **options)
+    table = open_table(source, options, ["volume"])
     column, unused = _volume_column(table, price_unit)
     for cell, line in zip(map(as_text, column.cells), table.lines, strict=True):
         if not (is_missing(cell) or (is_number(cell) and "%" not in cell)):
@@ -49,11 +49,13 @@ def read_volumes(source: Source, price_unit: str = "", **options: Any) -> pd.Ser
     for month, quantity in zip(months, quantities, strict=True):
         if not quantity >= 0:
             raise InputError(
-                f"--volumes has {'no number' if math.isnan(quantity) else f'{quantity:g}'} for"
-                f" {month}. Give each month a quantity of 0 or more, or leave it out."
+                f"{flag('volumes')} has {'no number' if math.isnan(quantity) else f'{quantity:g}'} "
+                f"for {month}. Give each month a quantity of 0 or more, or leave it out."
             )
     if not quantities.any():
-        raise InputError("--volumes has no quantity above 0. Give rows such as 2025-03,40000.")
+        raise InputError(
+            f"{flag('volumes')} has no quantity above 0. Give rows such as 2025-03,40000."
+        )
     _refuse_undated(table)
 
     spans = _months_spanned(table)
@@ -69,7 +71,7 @@ def read_volumes(source: Source, price_unit: str = "", **options: Any) -> pd.Ser
     return volumes
 
 
-def _volume_column(table: Table, price_unit: str) -> tuple[Column, list[Column]]:
+def _volume_column(table: DatedTable, price_unit: str) -> tuple[Column, list[Column]]:
     """Give the column of quantities, without a unit after its numbers, and the other columns."""
     bare = {column: split_suffix(column, "|".join(_UNITS.values())) for column in table.columns}
     found = (
@@ -81,14 +83,14 @@ def _volume_column(table: Table, price_unit: str) -> tuple[Column, list[Column]]
     if len(found) != 1:
         names = ", ".join(column.name for column in table.columns[:30]) or "of dates alone"
         raise InputError(
-            f"--volumes has the columns {names}. Name the one with the quantities 'volume'."
+            f"{flag('volumes')} has the columns {names}. Name the one with the quantities 'volume'."
         )
     column, suffixes = bare[found[0]]
     own, priced = _units_in([*suffixes, *words_of(column.name)]), _units_in(words_of(price_unit))
     if len(own | priced) > 1:
         price = f", and the price is in {price_unit}" if priced else ""
         raise InputError(
-            f"--volumes counts {' and '.join(f'{unit}s' for unit in sorted(own))}{price}."
+            f"{flag('volumes')} counts {' and '.join(f'{unit}s' for unit in sorted(own))}{price}."
             " Convert every quantity to the price's own unit (a barrel is 42 gallons)."
         )
     return column, list(table.without(found[0]).columns)
@@ -98,7 +100,7 @@ def _units_in(words: list[str]) -> set[str]:
     return {unit for unit, spelt in _UNITS.items() for word in words if re.fullmatch(spelt, word)}
 
 
-def _refuse_undated(table: Table) -> None:
+def _refuse_undated(table: DatedTable) -> None:
     """Refuse a row whose quantity would be lost for want of a month. A total is no such row."""
     grid = table.grid
     for row in np.flatnonzero(~np.isin(grid.lines, table.lines)):
@@ -111,7 +113,7 @@ def _refuse_undated(table: Table) -> None:
             )
 
 
-def _months_spanned(table: Table) -> Ints:
+def _months_spanned(table: DatedTable) -> Ints:
     """Tell for each row whether it is a month's, a quarter's or a year's: 1, 3 or 12."""
     stamps = [stamp.strip() for stamp in table.stamps[np.isin(table.grid.lines, table.lines)]]
     spans = np.ones(len(table), int)

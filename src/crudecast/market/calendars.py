@@ -6,10 +6,12 @@ from functools import cache
 import numpy as np
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError
+from crudecast.options import flag
 
 MARKETS = ("wti", "brent")
 WEEKDAYS = "1111100"
+FRIDAY = 4
 DAY = 86_400
 WEEK = 7 * DAY
 
@@ -54,10 +56,6 @@ class Calendar:
     spot: bool = False
     anchor: int | None = field(default=None, repr=False, compare=False)
     slots: tuple[int, ...] = field(default=(), repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        if self.market is not None and self.market not in MARKETS:
-            raise unknown("market", self.market, MARKETS)
 
     @property
     def intraday(self) -> bool:
@@ -168,7 +166,8 @@ def infer_frequency(dates: Dates) -> str:
             return frequency
     raise InputError(
         f"The dates are usually {gap // DAY} days apart, which is not daily, weekly, monthly, "
-        "quarterly or yearly. Resample the series, or give --date-format if they were misread."
+        f"quarterly or yearly. Resample the series, or give {flag('date_format')} if they were "
+        "misread."
     )
 
 

@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from crudecast.arrays import Dates, Floats, Ints, carried
-from crudecast.errors import unknown
-from crudecast.market.calendars import MARKETS, business_days
+from crudecast.market.calendars import business_days
 from crudecast.market.history import CURVE, History
 
 # A series is the front month if it was within this fraction of m1 on most of its recent rows.
@@ -27,11 +26,9 @@ def expiry_dates(market: str, delivery: Dates) -> Dates:
         trading = business_days("XNYS", *span)
         back = 3 + np.isin(months, _EARLY_WTI)
         return _days_before((months - 1).astype("M8[D]") + 24, back, trading)
-    if market != "brent":
-        raise unknown("market", market, MARKETS)
     trading = business_days("England", *span)
     before_new_year = (months - 1).astype(np.int64) % 12 == 0
-    month_end = _days_before((months - 1).astype("M8[D]") - 1, 1 * before_new_year, trading)
+    month_end = _days_before((months - 1).astype("M8[D]") - 1, before_new_year.astype(int), trading)
     mid_month = _days_before(months.astype("M8[D]") - 15, 1, trading)
     return np.where(months >= _FIRST_MONTH_END_BRENT, month_end, mid_month)
 

@@ -10,7 +10,8 @@ import pandas as pd
 from crudecast.api.choices import Settings
 from crudecast.api.run import Run
 from crudecast.errors import InputError
-from crudecast.feeds.loading import Source, read_series
+from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.quotes import read_series
 from crudecast.market.history import History
 from crudecast.report.document import Block
 
@@ -51,7 +52,7 @@ class Study:
                 where = self.folder or "a folder given with --data, as no free source has it"
                 raise InputError(f"Put {name}.csv in {where}.")
             quotes = read_series(
-                source, as_of=last, no_cache=bool(self.run.options.get("no_cache"))
+                source, Reading(as_of=last, no_cache=bool(self.run.options.get("no_cache")))
             )
             if quotes[0].dates[-1] < np.datetime64(last) - 7:
                 raise InputError(f"It ends before {last}, the end of the paper's sample.")

@@ -5,7 +5,7 @@ import pandas as pd
 from crudecast.evaluation.layout import forecast_table
 from crudecast.evaluation.scoreboard import scoreboard
 from crudecast.feeds.describe import describe
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters import registry
 from crudecast.papers.common import CAUSAL, Study, side_by_side, since
 from crudecast.report.document import Block, Chart, Table, Trace

@@ -7,7 +7,7 @@ import pandas as pd
 from crudecast.api.events import events
 from crudecast.engine.settings import check_names, configure
 from crudecast.evaluation.direction import direction_scores, direction_table
-from crudecast.feeds.loading import Source
+from crudecast.feeds.options import Source
 from crudecast.forecasters.direction.classifiers import CLASSIFIERS
 from crudecast.market.history import History
 from crudecast.papers.common import CAUSAL, HINDSIGHT, Study, side_by_side, since

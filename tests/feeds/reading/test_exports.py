@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from crudecast.errors import InputError
-from crudecast.feeds.quotes import read_series
+from tests.markets import frame_of, series_of
 
 OHLC = "{o},{h},{l},{c}"
 SEMI = "{o};{h};{l};{c}"
@@ -133,9 +133,9 @@ EXPORTS = {
 
 
 def assert_reads(source, bars, letters="c", **options):
-    (quotes,) = read_series(source, **options)
+    (quotes,) = series_of(source, **options)
     names = ["date", *(name for name in bars.columns[1:] if name[0] in letters)]
-    pd.testing.assert_frame_equal(quotes.frame, bars[names], check_exact=True)
+    pd.testing.assert_frame_equal(frame_of(quotes), bars[names], check_exact=True)
     return quotes
 
 
@@ -177,7 +177,7 @@ def test_parquet_says_what_to_install(bars, write, monkeypatch):
     path = write(bars.to_parquet(), "oil.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match=r"pip install pyarrow"):
-        read_series(path)
+        series_of(path)
 
 
 def test_workbook_sheets(bars, tmp_path):
@@ -190,9 +190,9 @@ def test_workbook_sheets(bars, tmp_path):
     with pd.ExcelWriter(path, mode="a", engine="openpyxl") as book:
         bars.assign(close=1.0)[["date", "close"]].to_excel(book, sheet_name="Other", index=False)
     with pytest.raises(InputError, match=r"--sheet.*'Data', 'Other'"):
-        read_series(path)
+        series_of(path)
     with pytest.raises(InputError, match="no sheet 'Nope'"):
-        read_series(path, sheet="Nope")
+        series_of(path, sheet="Nope")
     assert_reads(path, bars, "ohlcv", sheet="data")
     assert_reads(f"{path}#Data!close", bars, "ohlcv")
 
@@ -202,7 +202,7 @@ def test_side_by_side_series_keep_their_own_dates(bars, write):
     text = "CL1,,,CO1,\nDate,PX_LAST,,Date,PX_LAST\n"
     text += "".join(f"{a:%F},{b},,{c:%F},{d}\n" for a, b, c, d in rows)
     with pytest.raises(InputError, match="'CL1 PX_LAST', 'CO1 PX_LAST'"):
-        read_series(write(text))
+        series_of(write(text))
     assert assert_reads(write(text), bars[:85], column="CO1").name == "CO1 PX_LAST"
 
 
@@ -217,11 +217,11 @@ def test_pandas_objects(bars):
     assert_reads(pd.Series(bars.close.to_numpy(), bars.date.dt.date.to_numpy()), bars)
     assert assert_reads(indexed.close.rename("Dubai"), bars).name == "Dubai"
     with pytest.raises(InputError, match="no rows with dates"):
-        read_series(bars.close)
+        series_of(bars.close)
 
 
 def test_reading_leaves_the_callers_frame_writable(bars):
-    (quotes,) = read_series(bars)
+    (quotes,) = series_of(bars)
     assert not np.shares_memory(quotes.close, bars.close.to_numpy())
 
 
@@ -233,7 +233,7 @@ def test_two_level_columns(bars, write, ticker_first):
     assert_reads(both.loc[:, ["CL=F" in names for names in both]], bars, "ohlcv")
     for source in (both, write(both.to_csv())):
         with pytest.raises(InputError, match=r"--column.*CL=F"):
-            read_series(source)
+            series_of(source)
         assert_reads(source, bars, "ohlcv", column="CL=F")
 
 
@@ -245,7 +245,7 @@ def test_long_tables_give_each_series(bars, write, name):
     ]
     long = pd.concat(parts).sort_values("ds", kind="stable")
     for source in (long, write(long)):
-        wti, brent = read_series(source)
+        wti, brent = series_of(source)
         assert (wti.name, brent.name) == ("wti", "brent")
         np.testing.assert_allclose(brent.close, bars.close + 4)
         assert_reads(source, bars, column="WTI")
@@ -259,7 +259,7 @@ def test_hourly_dates_and_times_in_two_columns(write):
     times = pd.date_range("2024-03-12", periods=60, freq="h", unit="s")
     for layout in ("%m/%d/%Y,%I:%M %p", "%Y%m%d,%H%M%S"):
         text = "Date,Time,Last\n" + "".join(f"{t:{layout}},{70 + t.hour}.5\n" for t in times)
-        (quotes,) = read_series(write(text))
+        (quotes,) = series_of(write(text))
         np.testing.assert_array_equal(quotes.dates, times)
 
 
@@ -267,7 +267,7 @@ def test_hourly_offsets_survive_the_autumn_clock_change(write):
     times = pd.date_range("2023-11-04", periods=60, freq="h", tz="UTC", unit="s")
     series = pd.Series(np.arange(60.0), times.tz_convert("America/New_York"), name="close")
     for source in (series, write(series.to_csv())):
-        (quotes,) = read_series(source)
+        (quotes,) = series_of(source)
         np.testing.assert_array_equal(quotes.dates, times.tz_localize(None))
         assert "Times are in UTC." in quotes.notes
 
@@ -277,11 +277,11 @@ def test_files_as_vendors_saved_them(shared):
     for case in pd.read_csv(folder / "expected.csv", keep_default_na=False).itertuples():
         if case.close == "":
             with pytest.raises(InputError, match=rf"{case.date}.*line 2 .*line 3"):
-                read_series(folder / case.file)
+                series_of(folder / case.file)
             continue
-        (quotes,) = read_series(folder / case.file, column=case.column or None)
-        close = quotes.frame.set_index("date").close[case.date]
+        (quotes,) = series_of(folder / case.file, column=case.column or None)
+        close = frame_of(quotes).set_index("date").close[case.date]
         assert close == pytest.approx(float(case.close), abs=1e-4), case.file
         if case.column:
             with pytest.raises(InputError, match=case.column):
-                read_series(folder / case.file)
+                series_of(folder / case.file)

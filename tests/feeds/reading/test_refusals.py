@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from crudecast.errors import InputError
-from crudecast.feeds.quotes import read_series
 from crudecast.feeds.reading import files
+from tests.markets import series_of
 
 TOP = "Prices\n\ndate,close\n2024-01-15,70.5\n2024-01-16,71.5\n"
 END = "\n2024-01-18,72.5\n2024-01-19,73.5\n"
@@ -52,7 +52,7 @@ END = "\n2024-01-18,72.5\n2024-01-19,73.5\n"
 )
 def test_refusals(content, message, write):
     with pytest.raises(InputError, match=message):
-        read_series(write(content))
+        series_of(write(content))
 
 
 @pytest.mark.parametrize(
@@ -68,16 +68,16 @@ def test_refusals(content, message, write):
 )
 def test_wrong_options(options, message, write):
     with pytest.raises(InputError, match=message):
-        read_series(write(TOP), **options)
+        series_of(write(TOP), **options)
 
 
 def test_missing_sources(tmp_path):
     with pytest.raises(InputError, match="Did you mean 'brent'"):
-        read_series("brnet")
+        series_of("brnet")
     with pytest.raises(InputError, match="Cannot read"):
-        read_series(tmp_path)
+        series_of(tmp_path)
     with pytest.raises(InputError, match="type list"):
-        read_series([70.0, 71.0])
+        series_of([70.0, 71.0])
 
 
 @pytest.mark.parametrize("trend", [0, 0.5, -0.5])
@@ -86,21 +86,21 @@ def test_a_futures_curve_is_not_taken_for_bars(trend, spread, bars):
     front = bars.close + trend * np.arange(len(bars))
     curve = pd.DataFrame({"date": bars.date, **{f"k{n}": front + n * spread for n in range(4)}})
     with pytest.raises(InputError, match="--column"):
-        read_series(curve)
+        series_of(curve)
 
 
 def test_unknown_bars_need_98_percent_containment(bars):
     unknown = bars.drop(columns="volume").set_axis(["date", *"abcd"], axis=1)
-    assert read_series(unknown)[0].taken["close"] == "a"
+    assert series_of(unknown)[0].taken["close"] == "a"
     unknown.loc[:2, "c"] -= 5
     with pytest.raises(InputError, match="--column"):
-        read_series(unknown)
+        series_of(unknown)
 
 
 def test_too_many_rows_are_refused_before_any_is_read(write, monkeypatch):
     monkeypatch.setattr(files, "_decode", None)
     with pytest.raises(InputError, match="limit is 5,000,000"):
-        read_series(write(b"1\n" * 5_000_002))
+        series_of(write(b"1\n" * 5_000_002))
 
 
 def test_damaged_files_are_read_or_refused_and_never_crash(bars, write):
@@ -113,7 +113,7 @@ def test_damaged_files_are_read_or_refused_and_never_crash(bars, write):
             at = chance.randrange(len(text))
             text = text[:at] + chance.choice(pieces) + text[at + chance.choice([0, 1, 9]) :]
         try:
-            (quotes,) = read_series(write(text))
+            (quotes,) = series_of(write(text))
         except InputError:
             outcomes.add("refused")
         else:

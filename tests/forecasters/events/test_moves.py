@@ -13,7 +13,7 @@ from crudecast.engine.model import Job
 from crudecast.features.event_effects import shrunk_effect
 from crudecast.forecasters.events.buckets import Buckets, Cases
 from crudecast.forecasters.events.moves import EVENT_MODELS
-from crudecast.market.events import Diary
+from crudecast.market.events import EventCalendar
 from tests import test_guarantees as guarantees
 from tests.forecasters.direction.test_classifiers import assert_repeatable
 from tests.markets import QUIET, bars, history_of, walk_prices
@@ -176,7 +176,7 @@ def test_a_kind_without_an_effect_is_seldom_said_to_have_one():
 
 
 def test_rolls_are_no_move_and_unknown_ones_no_case():
-    history = Diary.read().mark(history_of(walk_prices()))
+    history = EventCalendar().mark(history_of(walk_prices()))
     first, second = np.flatnonzero(history["event:opec"] == 1)[:2]
     roll = np.zeros(len(history))
     roll[[first, second]] = 5, np.nan

@@ -9,8 +9,9 @@ import pandas as pd
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
 from crudecast.feeds.reading.shapes import as_texts
-from crudecast.feeds.reading.tables import Column, Table
+from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, meaning, words_of
+from crudecast.options import flag
 
 BARS = ("open", "high", "low", "close", "volume")
 
@@ -25,7 +26,7 @@ _UNIT = re.compile(
 )
 
 
-def split_series(table: Table) -> dict[str, Table]:
+def split_series(table: DatedTable) -> dict[str, DatedTable]:
     """Split a long table by the column that names its series. Any other has one, named ''."""
     dates = np.sort(table.dates)
     repeats = int(np.sum(dates[1:] == dates[:-1]))
@@ -47,7 +48,7 @@ def split_series(table: Table) -> dict[str, Table]:
     return {"": table}
 
 
-def choose_columns(table: Table, wanted: str | None) -> dict[str, Column]:
+def choose_columns(table: DatedTable, wanted: str | None) -> dict[str, Column]:
     """Give the close and its bars, keyed by role, from a table in date order."""
     usable = [column for column in table.columns if column.numeric or _plain_close(column)]
     if len(usable) > 1:
@@ -67,12 +68,12 @@ def choose_columns(table: Table, wanted: str | None) -> dict[str, Column]:
         names = ", ".join(repr(column.name) for column in candidates[:30])
         raise InputError(
             f"{table.label} has no one column that is clearly the price. "
-            f"Choose with --column (for a driver, FILE#COLUMN) from: {names}."
+            f"Choose with {flag('column')} (for a driver, FILE#COLUMN) from: {names}."
         )
     return {**(bars or _named_bars(close, usable)), "close": close}
 
 
-def unit_of(table: Table, close: Column) -> str:
+def unit_of(table: DatedTable, close: Column) -> str:
     """Read the unit from the close's headers or from a column of units, if either gives one."""
     beside = [c for c in table.columns if words_of(c.name) in (["unit"], ["units"])]
     for text in (*close.labels, *(cell for column in beside for cell in column.sample()[:1])):
@@ -81,15 +82,17 @@ def unit_of(table: Table, close: Column) -> str:
     return ""
 
 
-def _no_column(table: Table, wanted: str | None, usable: list[Column]) -> InputError:
+def _no_column(table: DatedTable, wanted: str | None, usable: list[Column]) -> InputError:
     if wanted is None:
         return InputError(
-            f"{table.label} has dates but no column of numbers. Check the file, or name the "
-            "price with --column to see which cell is not understood; if its text is garbled, "
-            "give --encoding."
+            f"{table.label} has dates but no column of numbers. Check the file, or name the price "
+            f"with {flag('column')} to see which cell is not understood; if its text is garbled, "
+            f"give {flag('encoding')}."
         )
     names = ", ".join(repr(column.name) for column in (usable or table.columns)[:30])
-    return InputError(f"{table.label} has no column {wanted!r}. Give --column one of: {names}.")
+    return InputError(
+        f"{table.label} has no column {wanted!r}. Give {flag('column')} one of: {names}."
+    )
 
 
 def _plain_close(column: Column) -> bool:
@@ -153,7 +156,7 @@ def _named_bars(close: Column, columns: list[Column]) -> dict[str, Column]:
     return bars
 
 
-def _bars_by_shape(table: Table, columns: list[Column]) -> dict[str, Column]:
+def _bars_by_shape(table: DatedTable, columns: list[Column]) -> dict[str, Column]:
     """Tell open, high, low and close apart by how they relate, or return nothing."""
     columns = [column for column in columns if meaning(column.name)[0] not in ("other", "volume")]
     if not 4 <= len(columns) <= 2 * _MOST_BAR_COLUMNS:

@@ -20,6 +20,7 @@ from crudecast.feeds.reading.shapes import (
     shape_of,
 )
 from crudecast.feeds.reading.words import is_weekday, month_number
+from crudecast.options import flag
 
 NO_DATE = np.datetime64("NaT", "s")
 
@@ -192,7 +193,7 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
     unsure = [group for group in groups if len(group[0].orders) > 1]
     if unsure and date_format:
         row = min(rows[0] for _, rows, _ in unsure)
-        raise CellError(row, f"{cells[row]!r} does not fit --date-format {date_format!r}.")
+        raise CellError(row, f"{cells[row]!r} does not fit {flag('date_format')} {date_format!r}.")
     order = _choose_order(unsure, cells) if unsure else ""
     for spelling, rows, characters in groups:
         dates[rows] = spelling.days(
@@ -208,7 +209,7 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
         raise CellError(
             min(unreal),
             f"{cells[min(unreal)]!r} is not a real date when read like the rest of its column. "
-            "Correct it, or give --date-format.",
+            f"Correct it, or give {flag('date_format')}.",
         )
     _refuse_missing_years(groups, cells)
     if unsure and len(unsure) < len(groups):
@@ -246,7 +247,7 @@ def _choose_order(groups: list[_Group], cells: Cells) -> str:
             raise AmbiguousDates(
                 row,
                 f"{cells[row]!r} could be {one} or {other}, and no other date settles it. "
-                f"Give --date-format {options}.",
+                f"Give {flag('date_format')} {options}.",
             )
     return best
 
@@ -305,7 +306,7 @@ def _by_format(cells: Cells, date_format: str) -> Dates:
         parsed = pd.to_datetime(texts, format=date_format, errors="coerce", utc=True)
     except (ValueError, re.error):
         raise InputError(
-            f"--date-format {date_format!r} is not a strptime format with a year, "
+            f"{flag('date_format')} {date_format!r} is not a strptime format with a year, "
             "such as '%d/%m/%Y'."
         ) from None
     return parsed.tz_localize(None).to_numpy().astype("M8[s]")

@@ -9,17 +9,14 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
+from crudecast.feeds.options import Reading
 from crudecast.feeds.reading.delimited import from_text
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
-from crudecast.feeds.reading.layout import (
-    HEAD_ROWS,
-    SAMPLE_ROWS,
-    find_layout,
-    priced_rows,
-)
+from crudecast.feeds.reading.layout import HEAD_ROWS, SAMPLE_ROWS, find_layout, priced_rows
 from crudecast.feeds.reading.numerals import decimal_mark
 from crudecast.feeds.reading.shapes import as_text, spread
 from crudecast.feeds.reading.words import fold
+from crudecast.options import flag
 
 # A table has too few letters to choose among more: given them all, the library takes UTF-8 with
 # a euro sign in each row for Cyrillic.
@@ -37,9 +34,7 @@ _ENCODINGS = [
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_grids(
-    data: bytes, label: str, sheet: str | None, date_format: str | None, encoding: str | None
-) -> list[Grid]:
+def read_grids(data: bytes, label: str, sheet: str | None, options: Reading) -> list[Grid]:
     """Find the dated tables in a file, whose kind is told by its content."""
     if data.startswith(b"\x1f\x8b"):
         try:
@@ -48,13 +43,15 @@ def read_grids(
             raise InputError(f"{label} is a damaged gzip file. Download it again.") from None
     check_size(label, size=len(data))
     if data.startswith(_WORKBOOKS):
-        return _from_workbook(data, label, sheet, date_format)
+        return _from_workbook(data, label, sheet, options.date_format)
     if sheet is not None:
-        raise InputError(f"{label} is not a workbook, so it has no sheet {sheet!r}. Drop --sheet.")
+        raise InputError(
+            f"{label} is not a workbook, so it has no sheet {sheet!r}. Drop {flag('sheet')}."
+        )
     if data.startswith(b"PAR1"):
-        return from_frame(_read_parquet(data, label), label, date_format)
+        return from_frame(_read_parquet(data, label), label, options.date_format)
     check_size(label, rows=data.count(b"\n") - 1)
-    return from_text(_decode(data, label, encoding), label, date_format)
+    return from_text(_decode(data, label, options.encoding), label, options.date_format)
 
 
 def _read_parquet(data: bytes, label: str) -> pd.DataFrame:
@@ -103,7 +100,7 @@ def _read_sheets(data: bytes, label: str, sheet: str | None) -> dict[str, list[l
         if not names:
             raise InputError(
                 f"{label} has no sheet {sheet!r}. "
-                f"Give --sheet one of: {', '.join(book.sheet_names)}."
+                f"Give {flag('sheet')} one of: {', '.join(book.sheet_names)}."
             )
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         for found in sheets.values():
@@ -130,14 +127,15 @@ def _decode(data: bytes, label: str, encoding: str | None) -> str:
         )
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"{label} cannot be read with --encoding {encoding!r} ({error}). "
+            f"{label} cannot be read with {flag('encoding')} {encoding!r} ({error}). "
             "Give another, such as utf-8 or cp1252."
         ) from None
     if not text.strip():
         raise InputError(f"{label} is empty. Export or download it again.")
     if "\0" in text:
         raise InputError(
-            f"{label} is not text, a workbook or Parquet. Save it as CSV, or give --encoding."
+            f"{label} is not text, a workbook or Parquet. Save it as CSV, or give "
+            f"{flag('encoding')}."
         )
     if re.match(r"\s*<(!doctype|html|head|body|table|\?xml)", text[:1000], re.IGNORECASE):
         raise InputError(f"{label} is a web page or XML, not a table. Save the data as CSV.")

@@ -7,11 +7,7 @@ import pandas as pd
 
 from crudecast.arrays import Ints
 from crudecast.errors import InputError
-from crudecast.feeds.reading.layout import (
-    SAMPLE_ROWS,
-    Rows,
-    date_columns,
-)
+from crudecast.feeds.reading.layout import SAMPLE_ROWS, Rows, date_columns
 from crudecast.feeds.reading.shapes import as_text, spread
 
 MAX_ROWS = 5_000_000

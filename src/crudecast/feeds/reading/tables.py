@@ -14,6 +14,7 @@ from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number, parse_numbers
 from crudecast.feeds.reading.shapes import CellError, Cells, as_text, as_texts, spread
 from crudecast.feeds.reading.words import fold, meaning, words_of
+from crudecast.options import flag
 from crudecast.plurals import counted
 
 
@@ -45,7 +46,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DatedTable:
     """Dated rows.
 
     Attributes:
@@ -78,7 +79,7 @@ class Table:
         """What the source calls its rows."""
         return _place(self.grid)
 
-    def take(self, rows: Ints | Bools) -> "Table":
+    def take(self, rows: Ints | Bools) -> "DatedTable":
         """Keep some rows."""
         return replace(
             self,
@@ -88,7 +89,7 @@ class Table:
             columns=tuple(replace(column, cells=column.cells[rows]) for column in self.columns),
         )
 
-    def without(self, column: Column) -> "Table":
+    def without(self, column: Column) -> "DatedTable":
         """Leave a column out."""
         return replace(self, columns=tuple(other for other in self.columns if other is not column))
 
@@ -121,7 +122,7 @@ class Table:
                 raise InputError(
                     f"{self.label}, {where}: {cell!r} in column {column.name!r} is not a number "
                     "like the others. Correct or empty the cell, or choose another column with "
-                    "--column; if it looks garbled, give --encoding."
+                    f"{flag('column')}; if it looks garbled, give {flag('encoding')}."
                 )
             notes.append(
                 f"Took {counted(len(bad), 'cell')} of {column.name!r} as missing, "
@@ -130,7 +131,7 @@ class Table:
         return values, notes
 
 
-def tables_of(grid: Grid, label: str, date_format: str | None) -> list[Table]:
+def tables_of(grid: Grid, label: str, date_format: str | None) -> list[DatedTable]:
     """Date a grid's rows. Series set side by side, each with its own dates, give a table each."""
     if grid.sheet:
         label = f"{label}, sheet {grid.sheet!r}"
@@ -175,7 +176,7 @@ def _block_starts(dated: list[int], columns: list[Column]) -> list[int]:
 
 def _date_rows(
     grid: Grid, label: str, at: int, name: str, columns: list[Column], date_format: str | None
-) -> Table:
+) -> DatedTable:
     cells = grid.columns[at]
     try:
         if isinstance(cells, pd.DatetimeIndex):
@@ -198,7 +199,7 @@ def _date_rows(
     if skipped:
         where = f"{_place(grid)} {grid.lines[skipped[0]]}"
         notes.append(f"Skipped {counted(len(skipped), 'row')} with no date, from {where}.")
-    table = Table(
+    table = DatedTable(
         label, dates, offsets, grid.lines, name, tuple(columns), grid, texts, tuple(notes)
     )
     return table.take(~np.isnat(dates)) if len(undated) else table
@@ -227,8 +228,8 @@ def _holds_anything(row: int, dates: Cells, columns: list[Column]) -> bool:
     if spoilt and (any(map(is_number, cells)) or 2 * digits > len(stamp) > 12):
         raise CellError(
             row,
-            f"{stamp[:60]!r} is not a date. Correct it or give --date-format; "
-            "if it looks garbled, give --encoding.",
+            f"{stamp[:60]!r} is not a date. Correct it or give {flag('date_format')}; "
+            f"if it looks garbled, give {flag('encoding')}.",
         )
     return bool(stamp) or any(cells)
 

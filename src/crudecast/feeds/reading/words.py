@@ -4,7 +4,7 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import lru_cache
 
 _MONTH_NAMES = """
 january february march april may june july august september october november december
@@ -60,31 +60,21 @@ def fold(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter)).strip()
 
 
-@cache
-def _months() -> list[tuple[str, int]]:
-    return [(name, at % 12 + 1) for at, name in enumerate(fold(_MONTH_NAMES).split())]
+_MONTHS = [(name, at % 12 + 1) for at, name in enumerate(fold(_MONTH_NAMES).split())]
+_WEEKDAYS = fold(_WEEKDAY_NAMES).split()
+_ROLES = {word: role for role, words in _ROLE_WORDS.items() for word in fold(words).split()}
 
 
 def month_number(word: str) -> int:
     """Number the one month that a word names or abbreviates, or return 0."""
     start = fold(word)
-    found = {number for name, number in _months() if len(word) >= 3 and name.startswith(start)}
+    found = {number for name, number in _MONTHS if len(word) >= 3 and name.startswith(start)}
     return found.pop() if len(found) == 1 else 0
 
 
 def is_weekday(word: str) -> bool:
     """Tell whether a word names or abbreviates a day of the week."""
-    return len(word) >= 2 and any(day.startswith(fold(word)) for day in _weekdays())
-
-
-@cache
-def _weekdays() -> list[str]:
-    return fold(_WEEKDAY_NAMES).split()
-
-
-@cache
-def _roles() -> dict[str, str]:
-    return {word: role for role, words in _ROLE_WORDS.items() for word in fold(words).split()}
+    return len(word) >= 2 and any(day.startswith(fold(word)) for day in _WEEKDAYS)
 
 
 def words_of(name: str) -> list[str]:
@@ -101,8 +91,8 @@ def meaning(name: str) -> tuple[str, frozenset[str]]:
     words = words_of(name)
     if "%" in words:
         return "other", frozenset()
-    subject = frozenset(word for word in words if word not in _roles()) - _FILLERS
-    found = {_roles()[word] for word in words if word in _roles()}
+    subject = frozenset(word for word in words if word not in _ROLES) - _FILLERS
+    found = {_ROLES[word] for word in words if word in _ROLES}
     for role in ("other", "volume", "open", "high", "low", *CLOSES, "date"):
         if role in found:
             return role, subject

@@ -10,23 +10,22 @@ from datetime import datetime
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
-from typing import TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
+from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.files import read_grids
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
-from crudecast.feeds.reading.tables import Table, tables_of
+from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, tables_of
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
 from crudecast.feeds.sources.services import SERVICES
 from crudecast.inputs import note_input
+from crudecast.options import flag
 from crudecast.redaction import login_in, redacted
-
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
 
 _SERVICE = re.compile(rf"({'|'.join(SERVICES)}):(.*)", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
@@ -47,7 +46,7 @@ class Opened:
     """
 
     name: str
-    tables: list[Table]
+    tables: list[DatedTable]
     column: str | None = None
     address: str = ""
     entry: Entry | None = None
@@ -55,13 +54,25 @@ class Opened:
     notes: tuple[str, ...] = ()
 
 
-def open_source(
-    source: Source, sheet: str | None, date_format: str | None, encoding: str | None, no_cache: bool
-) -> Opened:
+def open_beside(source: Source, options: Reading) -> Opened:
+    """Open a file that comes beside the target, which was read with ``options``.
+
+    It shares only ``no_cache`` and, if its own dates read both ways, ``date_format``.
+    """
+    try:
+        return open_source(source, Reading(no_cache=options.no_cache))
+    except DateFormatNeeded:
+        if options.date_format is None:
+            raise
+    return open_source(source, Reading(no_cache=options.no_cache, date_format=options.date_format))
+
+
+def open_source(source: Source, options: Reading) -> Opened:
     """Open a path, ``-``, an address, a name, ``service:ID`` or a pandas object.
 
     A path or an address may end in ``#COLUMN``, ``#SHEET!COLUMN`` or ``#SHEET!``.
     """
+    sheet, date_format, no_cache = options.sheet, options.date_format, options.no_cache
     if isinstance(source, pd.DataFrame | pd.Series):
         label = f"The {type(source).__name__}"
         return Opened("", _tables(from_frame(source, label, date_format), label, date_format))
@@ -82,10 +93,8 @@ def open_source(
         named_sheet, _, column = picked.rpartition("!")
         sheet, column = named_sheet or sheet, column or None
 
-    def parser(label: str) -> Callable[[bytes], list[Table]]:
-        return lambda data: _tables(
-            read_grids(data, label, sheet, date_format, encoding), label, date_format
-        )
+    def parser(label: str) -> Callable[[bytes], list[DatedTable]]:
+        return lambda data: _tables(read_grids(data, label, sheet, options), label, date_format)
 
     if isinstance(source, str):
         entry = look_up(text)
@@ -143,27 +152,27 @@ def _read_file(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give a readable file.") from None
 
 
-def _tables(grids: list[Grid], label: str, date_format: str | None) -> list[Table]:
+def _tables(grids: list[Grid], label: str, date_format: str | None) -> list[DatedTable]:
     tables = [
         table for grid in grids for table in tables_of(grid, label, date_format) if len(table)
     ]
     if not tables:
         raise InputError(
-            f"{label} has no rows with dates that can be read. It needs dates down one column "
-            "and numbers beside them. For unusual dates give --date-format, such as '%d%m%Y', "
-            "and for garbled text --encoding."
+            f"{label} has no rows with dates that can be read. It needs dates down one column and "
+            f"numbers beside them. For unusual dates give {flag('date_format')}, such as '%d%m%Y', "
+            f"and for garbled text {flag('encoding')}."
         )
     return tables
 
 
 def _from_service(
-    service: str, series: str, parse: Callable[[bytes], list[Table]], no_cache: bool
+    service: str, series: str, parse: Callable[[bytes], list[DatedTable]], no_cache: bool
 ) -> Opened:
     if not re.fullmatch(r"[\w^=./-]{1,100}", series) or ".." in series:
         raise InputError(f"{series!r} is not an id. Write {service}:ID, as in fred:DCOILWTICO.")
     address, name = f"{service}:{series}", series.rpartition("/")[2].upper()
 
-    def parse_prices(data: bytes) -> list[Table]:
+    def parse_prices(data: bytes) -> list[DatedTable]:
         tables = parse(data)
         prices = [tables[0].numbers(column)[0] for column in tables[0].columns]
         if not np.isfinite(prices).any():

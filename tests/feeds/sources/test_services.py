@@ -16,12 +16,11 @@ import pandas as pd
 import pytest
 
 import crudecast
-from crudecast.feeds.loading import load, read_series
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.downloads import DownloadError
 from crudecast.feeds.sources.services import SERVICES
 from crudecast.market.publication import EIA_PRICES
-from tests.markets import QUIET, walk_prices
+from tests.markets import QUIET, frame_of, histories_of, series_of, walk_prices
 
 KEY = "made-up-key-123"
 DAYS = pd.bdate_range(end="2024-03-15", periods=5200).strftime("%Y-%m-%d").tolist()
@@ -79,16 +78,16 @@ def server(monkeypatch):
 
 def test_a_name_and_its_ids_share_unit_market_and_lag(server):
     for source in ("wti", "fred:dcoilwtico", "eia:RWTC"):
-        (quotes,) = read_series(source)
+        (quotes,) = series_of(source)
         assert (quotes.unit, quotes.calendar.market) == ("USD/barrel", "wti")
         assert (quotes.publication, quotes.entry.futures) == (EIA_PRICES, "wti-futures")
     assert server.requests[0] == ("/graph/fredgraph.csv", {"id": "DCOILWTICO"})
-    (history,) = load("wti")
+    (history,) = histories_of("wti")
     assert (history.name, history.close.tolist()) == ("wti", [78.5, 80, 81])
 
 
 def test_eia_pages_are_joined(server):
-    (quotes,) = read_series("eia:RBRTE")
+    (quotes,) = series_of("eia:RBRTE")
     np.testing.assert_array_equal(quotes.close, np.delete(np.arange(5200), 1))
     assert [(path, query["offset"], query["frequency"]) for path, query in server.requests] == [
         ("/v2/petroleum/pri/spt/data/", offset, "daily") for offset in ("0", "5000")
@@ -118,13 +117,13 @@ def test_faults_fail_clearly_or_use_the_cache_and_hide_the_key(
         with monkeypatch.context() as patch:
             patch.setattr(server, "reply", FAULTS[fault])
             patch.setenv("CRUDECAST_TIMEOUT", "0.1" if fault == "silence" else "8")
-            return read_series(source)[0]
+            return series_of(source)[0]
 
     caplog.set_level(logging.DEBUG)
     with pytest.raises(DownloadError, match=r"Could not download .* no cached copy") as caught:
         broken()
     assert not list(cache_folder.rglob("*"))
-    (good,) = read_series(source)
+    (good,) = series_of(source)
     (copy,) = (cache_folder / "downloads").iterdir()
     saved = copy.read_text()
     os.utime(copy, (time.time() - 3.5 * 86400,) * 2)
@@ -138,37 +137,37 @@ def test_faults_fail_clearly_or_use_the_cache_and_hide_the_key(
 
 def test_a_passing_fault_is_tried_again(server):
     server.reply = lambda query: (429, "") if len(server.requests) < 3 else healthy(query)
-    assert len(read_series("wti")[0].close) == 3
+    assert len(series_of("wti")[0].close) == 3
 
 
 def test_a_reply_that_stops_early_does_not_replace_a_longer_one(server):
-    read_series("wti")
+    series_of("wti")
     server.reply = lambda query: (200, FRED[:45])
-    (quotes,) = read_series("wti")
+    (quotes,) = series_of("wti")
     assert len(quotes.close) == 3
     assert "ends earlier" in quotes.notes[0]
 
 
 def test_the_cache_can_be_off_or_unwritable(server, cache_folder):
-    read_series("wti", no_cache=True)
+    series_of("wti", no_cache=True)
     assert not cache_folder.exists()
     cache_folder.write_text("a file where the folder should be")
-    assert len(read_series("wti")[0].close) == 3
+    assert len(series_of("wti")[0].close) == 3
 
 
 def test_a_missing_key_is_explained_before_any_request(server, monkeypatch):
     monkeypatch.delenv("EIA_API_KEY")
     with pytest.raises(DownloadError, match="EIA_API_KEY"):
-        read_series("crude-stocks")
+        series_of("crude-stocks")
     assert not server.requests
 
 
 def test_addresses_keep_their_query_out_of_messages(server):
     address = f"{server.address}/data/oil.csv?token={KEY}"
-    assert read_series(f"{address}#DCOILWTICO")[0].close[0] == 78.5
+    assert series_of(f"{address}#DCOILWTICO")[0].close[0] == 78.5
     assert server.requests == [("/data/oil.csv", {"token": KEY})]
     server.reply = FAULTS["403"]
-    (quotes,) = read_series(address)
+    (quotes,) = series_of(address)
     assert quotes.name == "oil"
     assert "403 Forbidden" in quotes.notes[0]
     assert KEY not in quotes.notes[0]
@@ -184,11 +183,11 @@ def test_yahoo_through_a_stand_in_for_yfinance(bars, monkeypatch):
 
     module = SimpleNamespace(Ticker={"CL=F": SimpleNamespace(history=history)}.get)
     monkeypatch.setitem(sys.modules, "yfinance", module)
-    pd.testing.assert_frame_equal(read_series("wti-futures")[0].frame, bars)
-    assert "Yahoo sent no prices" in read_series("yahoo:CL=F")[0].notes[0]
+    pd.testing.assert_frame_equal(frame_of(series_of("wti-futures")[0]), bars)
+    assert "Yahoo sent no prices" in series_of("yahoo:CL=F")[0].notes[0]
     monkeypatch.setitem(sys.modules, "yfinance", None)
     with pytest.raises(DownloadError, match=r"pip install yfinance"):
-        read_series("gold")
+        series_of("gold")
 
 
 def fred_rows(prices):
