@@ -36,7 +36,7 @@ QUIET = {"jobs": 1, "progress": False}
 def tiny(*names, interval=None):
     """The tiny settings that these models have."""
     models = registry.choose(names).values()
-    have = set(settings_of(tuple(registry.with_bands(m, (0.1, 0.9), interval) for m in models)))
+    have = set(settings_of(tuple(registry.with_bands(m, interval) for m in models)))
     have |= {name.partition(".")[2] for name in have}
     return {name: value for name, value in TINY.items() if name in have}
 

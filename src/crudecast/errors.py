@@ -7,6 +7,8 @@ from difflib import get_close_matches
 
 from crudecast.redaction import redacted
 
+_SINGULAR = {"drivers": "driver", "lags": "lag", "settings": "set"}
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the value, the rule and the remedy."""
@@ -14,6 +16,11 @@ class InputError(ValueError):
     def __init__(self, message: str = "") -> None:
         # Messages quote names and addresses, and end up in terminals and logs.
         super().__init__(redacted(message))
+
+
+def flag(name: str) -> str:
+    """Spell an option for a message: ``--date-format`` for ``date_format``."""
+    return f"--{_SINGULAR.get(name, name).replace('_', '-')}"
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:

@@ -1,7 +1,7 @@
 """The parts from which users build their own models. See docs/extending.md."""
 
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Model, Point, Quantiles, Reach, setting
+from crudecast.engine.model import State
 from crudecast.forecasters.point.decompositions import Ceemdan, Splitter, Vmd
 from crudecast.forecasters.point.learning import Cnn, Gru, Kelm, Lstm, Regressor
 from crudecast.forecasters.point.member import Member
@@ -10,6 +10,7 @@ from crudecast.market.history import History
 __all__ = [
     "Ceemdan",
     "Cnn",
+    "Fit",
     "Gru",
     "History",
     "Job",
@@ -17,6 +18,8 @@ __all__ = [
     "Lstm",
     "Member",
     "Model",
+    "Point",
+    "Quantiles",
     "Reach",
     "Regressor",
     "Splitter",

@@ -6,18 +6,12 @@ from dataclasses import Field, dataclass, fields
 from numbers import Integral
 from typing import Any
 
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError, flag, unknown
+from crudecast.frozen import Frozen
 from crudecast.number_lists import split_numbers
 
 Parser = Callable[[Any, str], Any]
 """Checks a value, as typed or as a program gives it. It is also told the option's flag."""
-
-_SINGULAR = {"drivers": "driver", "lags": "lag", "settings": "set"}
-
-
-def flag(name: str) -> str:
-    """Spell an option for a message: ``--date-format`` for ``date_format``."""
-    return f"--{_SINGULAR.get(name, name).replace('_', '-')}"
 
 
 @dataclass(frozen=True)
@@ -41,8 +35,7 @@ class Option:
     neutral: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Options:
+class Options(Frozen):
     """Frozen values that are parsed and checked as they are built."""
 
     def __post_init__(self) -> None:
@@ -91,8 +84,8 @@ def one_of(*choices: str) -> Parser:
 
 def listed(value: Any) -> list[Any]:
     """Make a list of one value or of several."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
+    if getattr(value, "ndim", 0) == 1:
+        value = list(value)
     return list(value) if isinstance(value, Sequence) and not isinstance(value, str) else [value]
 
 

@@ -1,39 +1,42 @@
 """``audit``: does a model or a function look ahead?"""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from crudecast.api.choices import LEVELS, Models, Settings, banded_models
+from crudecast.api.cutoffs import between, recent
+from crudecast.api.options import DEFAULT_MODEL, LEVELS
+from crudecast.api.requests import AuditRequest
 from crudecast.api.result import Result
-from crudecast.api.run import Day, Options, Run, between, recent, whole_number
-from crudecast.engine.record import Record
-from crudecast.errors import InputError
+from crudecast.api.run import Run
+from crudecast.api.verbs import verb
+from crudecast.arrays import Ints
+from crudecast.engine import Quantiles, Record
+from crudecast.errors import InputError, flag
 from crudecast.evaluation import audit as study
-from crudecast.evaluation.hindsight import LABEL, with_hindsight
+from crudecast.evaluation.hindsight import LABEL, invented_accuracy, with_hindsight
 from crudecast.evaluation.layout import forecast_table
-from crudecast.evaluation.scoreboard import Scoreboard, scoreboard
-from crudecast.feeds.options import Source
-from crudecast.forecasters import plugins
-from crudecast.forecasters.density.bands import Bands
-from crudecast.forecasters.registry import BENCHMARK, DEFAULT
+from crudecast.evaluation.scoreboard import Scoreboard
+from crudecast.forecasters import plugins, registry
+from crudecast.forecasters.registry import BENCHMARK
 from crudecast.market.history import History
-from crudecast.report.document import Block, Chart, Table, Text, Trace
-from crudecast.views import evidence
+from crudecast.views.audit import AuditView
 
 _ROWS_BEFORE, _ROWS_AFTER = 30, 10
+_COMPARED = (0.025, 0.1, 0.5, 0.9, 0.975)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Audit(Result):
     """One row for each subject and cutoff: ``compared``, ``moved`` and the ``largest`` move.
 
     Attributes:
         repeatable: Whether a second run on unchanged data agreed with the first.
         gain: With hindsight, each model's RMSE by step under both protocols.
+        board: With hindsight, its scores.
     """
+
+    view = AuditView
 
     history: History
     repeatable: bool = True
@@ -49,155 +52,80 @@ class Audit(Result):
     def exit_status(self) -> int:
         return int(not self.passed)
 
-    def answer(self) -> str:
-        cutoffs = self.frame["cutoff"].nunique()
-        changed = f"when the data after {cutoffs} cutoff{'s' * (cutoffs > 1)} was changed"
-        if self.passed:
-            subjects = ", ".join(self.frame["subject"].unique())
-            return f"Passed: {changed}, nothing earlier moved in {subjects}."
-        failed = self.frame[self.frame["moved"] > 0]
-        subjects = ", ".join(failed["subject"].unique())
-        if not self.repeatable:
-            return (
-                f"Failed: {subjects} gives different results on the same data, so look-ahead"
-                " cannot be ruled out. Seed it, and audit again."
-            )
-        moved = f"{failed['moved'].sum():,} earlier values moved"
-        return f"Failed: {subjects} looks ahead; {changed}, {moved}."
 
-    def blocks(self) -> list[Block]:
-        blocks: list[Block] = [Table("Values up to each cutoff", self.frame)]
-        if self.gain is not None:
-            first = self.gain.iloc[0]
-            words = (
-                f"One step ahead, the leak takes the RMSE of {first['model']} from"
-                f" {first['causal']:.4g} to {first['hindsight']:.4g}, against"
-                f" {first[BENCHMARK]:.4g} for no-change."
-            )
-            title = "RMSE, and the share of it that the leak hides"
-            blocks += [Table(title, self.gain, {"invented": ".0%"}), Text(words)]
-        return blocks
-
-    def details(self) -> list[Block]:
-        prices = pd.Series(self.history.close, self.history.dates)
-        tested = Trace("cutoffs tested", prices[self.frame["cutoff"].unique()], "dots")
-        traces = [Trace(self.history.name, prices), tested]
-        chart = Chart("Where the data was changed", "Date", self.history.unit or "Price", traces)
-        return [
-            chart,
-            *(evidence.record_charts(self.board, self.history.unit) if self.board else []),
-        ]
-
-
-def audit(
-    source: Source,
-    *,
-    model: Models | None = None,
-    function: str | Callable[[pd.Series], Any] | None = None,
-    hindsight: bool = False,
-    cutoffs: int | None = None,
-    start: Day | None = None,
-    end: Day | None = None,
-    horizon: int = 3,
-    preset: str | None = None,
-    settings: Settings = None,
-    **options: Unpack[Options],
-) -> Audit:
+def run_audit(run: Run[AuditRequest]) -> Audit:
     """Change the data after several cutoffs, and report whether anything earlier moved.
 
-    Args:
-        model: The models to audit; ``auto`` unless a function is given.
-        function: In their place, any function from a price series to forecasts or features.
-        hindsight: Run the models as the papers do, and measure the accuracy that this invents.
-        cutoffs: How many to test: 3 for models and 10 for a function, by default.
+    This is a perturbation test for look-ahead bias. Its subject is ``auto`` unless one is given.
+
+    Example:
+        >>> crudecast.audit("sample", function=lambda prices: prices.shift(-1)).passed
+        False
     """
-    subject = {"model": model, "function": function, "hindsight": hindsight, "cutoffs": cutoffs}
-    choice = {
-        "start": start,
-        "end": end,
-        "horizon": horizon,
-        "preset": preset,
-        "settings": settings,
-    }
-    run = Run("audit", options, source=source, **subject, **choice)
-    count = whole_number(
-        "--cutoffs", (10 if function else 3) if cutoffs is None else cutoffs, 1, 1000
-    )
-    if function and (model or hindsight or preset or settings):
-        raise InputError(
-            "--function is audited on its own. Leave out --model, --hindsight, --preset and --set."
-        )
-    if function:
-        called = plugins.find(function) if isinstance(function, str) else function
-        history = run.only(run.read(source))
-        rows = between(start or history.dates[0], end)(history, 0)
-        found = _audit_function(called, history, study.spread_over(rows, count), run.seed)
-    else:
-        models = banded_models(model or DEFAULT, LEVELS, None, preset, settings)
-        history = run.only(run.load(source, live=False))
-        span = between(start, end) if start or end else recent
-        [causal] = run.walk([history], models, horizon, span)
-        found = _audit_models(run, causal, models, hindsight, count)
-    return Audit(history=history, **found, **run.account(f"Look-ahead audit on {history.name}"))
+    found = _of_function(run) if run.request.function else _of_models(run)
+    return run.result(Audit, "Look-ahead audit on {}", **found)
 
 
-def _audit_function(
-    function: Callable[[pd.Series], Any], history: History, rows: list[int], seed: int
-) -> dict[str, Any]:
+def _of_function(run: Run[AuditRequest]) -> dict[str, Any]:
+    request, function = run.request, run.request.function
+    function = plugins.find(function) if isinstance(function, str) else function
+    history = run.only(run.read(request.source, request))
     before, checks = study.outputs(function, history), []
-    for row in rows:
-        after = study.outputs(function, study.with_other_future(history, row, seed))
+    for row in study.spread_over(between(request)(history, 0), request.cutoffs or 10):
+        after = study.outputs(function, study.with_other_future(history, row, request.seed))
         moved = study.function_movement(before, after, history.dates[row])
         checks.append((getattr(function, "__name__", "function"), history.dates[row], *moved))
     if not any(check[2] for check in checks):
         raise InputError(
             "The function gave nothing dated before the cutoffs, so there is nothing to compare."
-            " Have it return values for past dates, or audit it as a model with --model."
+            f" Have it return values for past dates, or audit it as a model with {flag('model')}."
         )
     again = study.function_movement(before, study.outputs(function, history), history.dates[-1])
-    return {"frame": _table(checks), "repeatable": not again.moved}
+    return {"frame": _table(checks), "history": history, "repeatable": not again.moved}
 
 
-def _audit_models(
-    run: Run, causal: Record, models: Mapping[str, Bands], hindsight: bool, count: int
-) -> dict[str, Any]:
-    history, rows = causal.history, causal.cutoffs
+def _of_models(run: Run[AuditRequest]) -> dict[str, Any]:
+    request = run.request
+    models = registry.beside_benchmark(
+        request.model or DEFAULT_MODEL, None, request.preset, request.settings
+    )
     subjects = [name for name in models if name != BENCHMARK] or [BENCHMARK]
+    history, dated = run.only(run.histories), request.start is not None or request.end is not None
+    [causal] = run.walk(models, request.horizon, between(request) if dated else recent)
 
-    def replay(data: History, cutoffs: range, cached: bool) -> tuple[Record, Mapping[str, Bands]]:
-        data, used = with_hindsight(data, models, run.seed) if hindsight else (data, models)
-        [record] = run.walk([data], used, causal.job.horizon, lambda *_: cutoffs, aside=not cached)
-        return record, used
+    def replay(data: History, cutoffs: Ints, made_up: bool) -> tuple[Record, dict[str, Any]]:
+        data, used = (
+            with_hindsight(data, models, request.seed) if request.hindsight else (data, models)
+        )
+        return run.walk(used, request.horizon, lambda *_: cutoffs, [data], made_up=made_up)[0], used
 
-    before, used = replay(history, rows, cached=True) if hindsight else (causal, models)
+    before, used = replay(history, causal.cutoffs, False) if request.hindsight else (causal, models)
 
     def compare(data: History, row: int) -> list[tuple]:
         # Later cutoffs are run too, so that the changed rows are really there to be peeked at.
         # Nothing comes from the cache, whose keys assume the very thing that is being tested.
-        around = range(max(row - _ROWS_BEFORE, rows.start), min(row + _ROWS_AFTER, len(history)))
-        after, _ = replay(data, around, cached=False)
-        earlier = range(around.start, row + 1)
-        pairs = {n: (before.rows(used[n], earlier), after.rows(used[n], earlier)) for n in subjects}
+        first = max(row - _ROWS_BEFORE, causal.cutoffs[0])
+        after, _ = replay(data, np.arange(first, min(row + _ROWS_AFTER, len(history))), True)
+        earlier = np.arange(first, row + 1)
+        pairs = {
+            n: [Quantiles(r.rows(used[n], earlier)).at(_COMPARED) for r in (before, after)]
+            for n in subjects
+        }
         return [(name, history.dates[row], *study.movement(*pair)) for name, pair in pairs.items()]
 
-    tested = study.spread_over(rows, count)
-    futures = ((study.with_other_future(history, row, run.seed), row) for row in tested)
+    tested = study.spread_over(causal.cutoffs, request.cutoffs or 3)
+    futures = ((study.with_other_future(history, row, request.seed), row) for row in tested)
     frame = _table([check for future in futures for check in compare(*future)])
-    if hindsight:
-        board = scoreboard(forecast_table(before, used))
-        gain = _gain(scoreboard(forecast_table(causal, models)), board)
-        return {"frame": frame, "gain": gain, "board": board, "label": LABEL}
+    if request.hindsight:
+        board = Scoreboard(forecast_table(before, used, LEVELS))
+        gain = invented_accuracy(Scoreboard(forecast_table(causal, models)), board)
+        return {"frame": frame, "history": history, "gain": gain, "board": board, "label": LABEL}
     unsteady = frame["moved"].any() and _table(compare(history, tested[0]))["moved"].any()
-    return {"frame": frame, "repeatable": not unsteady}
+    return {"frame": frame, "history": history, "repeatable": not unsteady}
 
 
 def _table(checks: list[tuple]) -> pd.DataFrame:
     return pd.DataFrame(checks, columns=["subject", "cutoff", *study.Movement._fields])
 
 
-def _gain(causal: Scoreboard, leaking: Scoreboard) -> pd.DataFrame:
-    honest, rmse = causal.scores, leaking.scores["rmse"]
-    table = honest[["model", "step"]].assign(causal=honest["rmse"], hindsight=rmse)
-    table[BENCHMARK] = honest["rmse"] / honest["u2"]
-    table["invented"] = 1 - rmse / honest["rmse"]
-    return table[table["model"] != BENCHMARK]
+audit = verb(AuditRequest, run_audit)

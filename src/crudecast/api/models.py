@@ -1,78 +1,61 @@
 """``models``: which models there are, and what can be set."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
-from crudecast.api.choices import LEVELS, Models, Settings
+from crudecast.api.requests import ModelsRequest
 from crudecast.api.result import Result
 from crudecast.api.run import Run
-from crudecast.engine.model import Job, Model
+from crudecast.api.verbs import verb
+from crudecast.engine import Job
 from crudecast.engine.settings import settings_of
 from crudecast.forecasters import registry
-from crudecast.forecasters.density.bands import tail_probabilities
-from crudecast.report.document import Block, Table, Text
+from crudecast.views.listings import ModelsView
 
-_JOB = Job(horizon=10)
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Catalogue(Result):
-    """One row for each model: its command, the rows that it needs, what it is, and its settings."""
-
-    chosen: dict[str, Model]
-
-    def answer(self) -> str:
-        return f"Rows needed are for a horizon of {_JOB.horizon}, with the default bands."
-
-    def blocks(self) -> list[Block]:
-        blocks: list[Block] = [
-            Table(f"Models of {command}", rows[["model", "rows", "description"]])
-            for command, rows in self.frame.groupby("command", sort=False)
-        ]
-        for name, model in self.chosen.items():
-            rows = [(key, str(value), text) for key, (value, text) in settings_of(model).items()]
-            frame = pd.DataFrame(rows, columns=["setting", "value", "meaning"])
-            blocks.append(Table(f"Settings of {name}", frame))
-        hint = (
-            "Change one with --set part.name=VALUE, or with --set name=VALUE in every part."
-            if self.chosen
-            else "Name a model to see its settings, as in `crudecast models mxcrv`."
-        )
-        return [*blocks, Text(hint)]
+_HORIZON = 10
 
 
-def models(
-    model: Models | None = None,
-    *,
-    interval: str | None = None,
-    preset: str | None = None,
-    settings: Settings = None,
-) -> Catalogue:
-    """List every model or, in detail, the named ones."""
+class ModelList(Result):
+    """One row for each model: its command, the rows that it needs, what it is, and its settings.
+
+    Attributes:
+        settings: For each model that was named: ``setting, value, meaning``.
+    """
+
+    view = ModelsView
+
+    horizon: int
+    settings: dict[str, pd.DataFrame]
+
+
+def run_models(run: Run[ModelsRequest]) -> ModelList:
+    """List every model or, in detail, the named ones.
+
+    Example:
+        >>> crudecast.models("arima").to_frame()["rows"].item()
+        60
+    """
+    request = run.request
     listed = [(c, *item) for c, family in registry.FAMILIES.items() for item in family.items()]
-    if model is not None:
-        named = registry.choose(model, {name: each for _, name, each in listed})
+    if request.model is not None:
+        named = registry.choose(request.model, {name: each for _, name, each in listed})
         own = [("forecast", name, each) for name, each in named.items()]
         listed = [row for row in listed if row[1] in named] or own
-    bounds = tail_probabilities(LEVELS)
     whole = {
-        f"{command} {name}": registry.with_bands(each, bounds, interval)
+        f"{name}, for {command}": registry.with_bands(each, request.interval)
         if command == "forecast"
         else each
         for command, name, each in listed
     }
-    ready = list(registry.configured(whole, preset, settings).values())
-    rows = [
-        {
-            "model": name,
-            "command": command,
-            "rows": full.reach(_JOB).minimum,
-            "description": each.description,
-            "settings": " ".join(f"{key}={value}" for key, (value, _) in settings_of(full).items()),
-        }
-        for (command, name, each), full in zip(listed, ready, strict=True)
-    ]
-    titles = (f"{name}, for {command}" for command, name, _ in listed)
-    chosen = {} if model is None else dict(zip(titles, ready, strict=True))
-    return Catalogue(frame=pd.DataFrame(rows), chosen=chosen, **Run("models", {}).account("Models"))
+    rows, settings = [], {}
+    ready = registry.configured(whole, request.preset, request.settings)
+    for (command, name, each), (title, full) in zip(listed, ready.items(), strict=True):
+        found = [(key, str(value), text) for key, (value, text) in settings_of(full).items()]
+        pairs = " ".join(f"{key}={value}" for key, value, _ in found)
+        rows.append((name, command, full.reach(Job(_HORIZON)).minimum, each.description, pairs))
+        if request.model is not None:
+            settings[title] = pd.DataFrame(found, columns=["setting", "value", "meaning"])
+    frame = pd.DataFrame(rows, columns=["model", "command", "rows", "description", "settings"])
+    return run.result(ModelList, "Models", frame=frame, horizon=_HORIZON, settings=settings)
+
+
+models = verb(ModelsRequest, run_models)

@@ -1,92 +1,53 @@
 """``paths``: joint price paths, for questions that the commands do not ask."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Unpack
-
 import pandas as pd
 
-from crudecast.api import simulating
-from crudecast.api.choices import Settings
+from crudecast.api.cutoffs import today
+from crudecast.api.requests import PathsRequest
 from crudecast.api.result import Result
-from crudecast.api.run import Options, Run, today
+from crudecast.api.run import Run
+from crudecast.api.scenarios import dated_bands, density_model, paths_model
+from crudecast.api.verbs import verb
 from crudecast.arrays import Floats
-from crudecast.feeds.options import Source
-from crudecast.forecasters.scenarios.distribution import Distribution
-from crudecast.forecasters.scenarios.paths import central_path, simulate
-from crudecast.market.curve import curve_notes, curve_shifts
+from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Steps
+from crudecast.market.curve import curve_notes
 from crudecast.market.history import History
-from crudecast.report.document import Block, Chart, Fan, Trace
-from crudecast.views import wording
-
-_DRAWN = 5
+from crudecast.views.paths import PathsView
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Paths(Result):
+class PricePaths(Result):
     """Equally likely futures. The table has ``ds``, and then ``path-1``, ``path-2`` and so on.
 
     Attributes:
         prices: The closes, (steps, paths).
-        centre: Each step's median.
+        bands: Their ``centre``, ``lo-80`` and so on, by date.
     """
+
+    view = PathsView
 
     history: History
     prices: Floats
-    centre: Floats
-
-    def answer(self) -> str:
-        last, bands = self.history.close[-1], self._fan.forecast
-        low, high = (wording.price(bands[name].iloc[-1], last) for name in ("lo-95", "hi-95"))
-        return (
-            f"{wording.closed_at(self.history)} Of {self.prices.shape[1]:,} paths, 95% end"
-            f" between {low} and {high} after {wording.steps(len(bands))}."
-        )
-
-    def blocks(self) -> list[Block]:
-        return [self._fan]
-
-    def details(self) -> list[Block]:
-        first = self.frame.iloc[:, : 1 + _DRAWN].set_index("ds")
-        traces = [Trace(name, prices) for name, prices in first.items()]
-        return [Chart("The first paths", "Date", self.history.unit or "Price", traces)]
-
-    @cached_property
-    def _fan(self) -> Fan:
-        return simulating.path_fan(self.history, self.centre, self.prices)
+    bands: pd.DataFrame
 
 
-def paths(
-    source: Source,
-    *,
-    horizon: int = 10,
-    paths: int = simulating.PATHS,
-    settings: Settings = None,
-    **options: Unpack[Options],
-) -> Paths:
-    """Simulate closes whose first steps have ``auto``'s bands, and whose centre follows ``curve``.
+def run_paths(run: Run[PathsRequest]) -> PricePaths:
+    """Simulate closes by filtered historical simulation, from the bands of ``forecast``.
 
-    Args:
-        source: A path, an address, a source's name or a pandas object, holding one series.
-        horizon: Steps ahead, up to about 24 months' worth.
-        paths: How many to draw.
-        settings: Changes to ``auto``'s settings, by name.
-        options: See ``Options``.
+    Example:
+        >>> crudecast.paths("sample", horizon=30, paths=500).prices.shape
+        (30, 500)
     """
-    run = Run("paths", options, source=source, horizon=horizon, paths=paths, settings=settings)
-    history = run.only(run.load(source, live=True))
-    horizon = simulating.checked_horizon(history, horizon)
-    paths = simulating.checked_paths(paths, horizon)
-    dates = history.calendar.after(history.dates[-1], horizon)
-    shifts = curve_shifts(history, dates)
+    request, (name, bands) = run.request, density_model(run.request)
+    history = run.only(run.histories)
+    model = paths_model(request, bands, history, Steps(request.horizon))
+    dates = history.calendar.after(history.dates[-1], request.horizon)
     run.note(history, curve_notes(history, dates))
-
-    _, rows = simulating.walk_auto(run, history, settings, horizon, today)
-    bands = Distribution.of(history, rows[0])
-    prices = simulate(history, bands, shifts, paths, run.seed)
-    frame = pd.DataFrame(prices, columns=[f"path-{n + 1}" for n in range(paths)], copy=False)
+    [record] = run.walk({}, min(request.horizon, BANDED_STEPS), today, drawn={name: model})
+    closes = record.latest(model)
+    frame = pd.DataFrame(closes.values, copy=False).rename(columns=lambda n: f"path-{n + 1}")
     frame.insert(0, "ds", dates)
-    account = run.account(f"Price paths of {history.name}")
-    del account["provenance"]["Command"]  # Only the library has this function.
-    centre = central_path(history, bands, shifts)
-    return Paths(frame=frame, history=history, prices=prices, centre=centre, **account)
+    drawn = {"history": history, "prices": closes.values, "bands": dated_bands(history, closes)}
+    return run.result(PricePaths, "Price paths of {}", frame=frame, **drawn)
+
+
+paths = verb(PathsRequest, run_paths)

@@ -22,14 +22,14 @@ class ProgressLine(event.Listener):
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
-        # Cached blocks come first and take no time, so the rate is that of the latest ones.
+        # Cached fits come first and take no time, so the rate is that of the latest ones.
         self._recent.append((now, done))
         while len(self._recent) > 8 and now - self._recent[1][0] > (now - self._started) * 0.8:
             self._recent.popleft()
         then, done_then = self._recent[0]
         if now < self._due or done == total:
             return
-        line = f"{self._label}: {done} of {total} blocks"
+        line = f"{self._label}: {done} of {total} fits"
         if done - done_then >= min(total / 10, 20):  # The first few are mostly start-up.
             line += f", about {_duration((total - done) * (now - then) / (done - done_then))} left"
         self._drawn = sys.stderr.isatty()

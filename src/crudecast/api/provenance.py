@@ -1,7 +1,7 @@
 """What a reader needs in order to repeat a result."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from os import PathLike
@@ -9,24 +9,19 @@ from typing import Any
 
 import pandas as pd
 
+from crudecast.api.options import Request
 from crudecast.api.result import Result
-from crudecast.engine.model import Model
+from crudecast.engine import Model
 from crudecast.engine.settings import parts, settings_of
+from crudecast.errors import flag
 from crudecast.market.history import History
 from crudecast.redaction import redacted
 
-_REPEATED = {"drivers": "--driver", "lags": "--lag", "settings": "--set"}
-_POSITIONAL = ("source", "files", "paper")
-_NO_EFFECT = ("jobs", "scheduler", "progress", "no_cache")
-
 
 def provenance(
-    command: str,
-    arguments: Mapping[str, Any],
-    histories: Sequence[History],
-    models: Iterable[Model],
+    request: Request, histories: Sequence[History], models: Iterable[Model]
 ) -> dict[str, str]:
-    """Describe the data, the settings, the version and the command."""
+    """Describe the data, the settings, the version, and the request as a command."""
     facts = {}
     if histories:
         digest = sha256()
@@ -45,33 +40,34 @@ def provenance(
     }
     if pairs:
         facts["Settings"] = ", ".join(pairs)
-    version_and_command = {
-        "Version": f"crudecast {version('crudecast')}",
-        "Command": shlex.join(["crudecast", command, *_words(arguments)]),
-    }
-    return facts | version_and_command
+    facts["Version"] = f"crudecast {version('crudecast')}"
+    if request.command != "paths":  # Only the library has that function.
+        facts["Command"] = shlex.join(["crudecast", request.command, *_words(request)])
+    return facts
 
 
-def _words(arguments: Mapping[str, Any]) -> Iterable[str]:
-    for name, value in arguments.items():
-        if value is None or value is False or name in _NO_EFFECT:
+def _words(request: Request) -> Iterable[str]:
+    """Spell the subject, and then each option that shapes the result and is not the default."""
+    for field, option in sorted(request.declared(), key=lambda pair: pair[0].kw_only is True):
+        value, name = getattr(request, field.name), flag(field.name)
+        simple = isinstance(value, str | int | tuple) and field.kw_only
+        if value is None or option.neutral or (simple and value == field.default):
             continue
-        option = f"--{name.replace('_', '-')}"
-        if name in _POSITIONAL:
-            yield from map(_word, value if isinstance(value, list) else [value])
-        elif name in _REPEATED:
-            for key, each in value.items():
-                yield from (_REPEATED[name], f"{key}={_word(each)}")
-        elif value is True:
-            yield option
-        else:
-            yield from (option, _word(value))
+        if isinstance(value, dict):
+            value = tuple(f"{key}={_word(each)}" for key, each in value.items())
+        for each in value if isinstance(value, tuple) else [value]:
+            if field.kw_only:
+                yield name
+            if option.shown:
+                yield _word(each)
 
 
 def _word(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ",".join(map(_word, value))
-    if isinstance(value, pd.DataFrame | pd.Series | Mapping | Result):
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, pd.DataFrame | pd.Series | History | Result):
         return "FILE"
     if isinstance(value, Model):
         return value.name

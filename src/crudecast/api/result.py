@@ -1,24 +1,25 @@
 """What every library function returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from crudecast.errors import unknown
+from crudecast.evaluation.scoreboard import Scoreboard
+from crudecast.frozen import Frozen
 from crudecast.inputs import File, spare
 from crudecast.redaction import redacted
-from crudecast.report.document import Block, Chart, Document, Fan
+from crudecast.report.document import Chart, Document, Fan
+from crudecast.views.verdicts import verdict_table
+from crudecast.views.view import View
 
-MOST_DETAILED = 3
-"""How many of a source's series get charts."""
 
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result:
-    """A table, and the words and charts that explain it.
+class Result(Frozen):
+    """Finished data. Its ``view`` puts it into words and charts.
 
     Attributes:
         notes: What was dropped, assumed or left out on the way.
@@ -26,6 +27,8 @@ class Result:
         label: A warning that goes on every table and chart; set by hindsight alone.
         inputs: The files that were read, which ``save`` and ``report`` refuse to overwrite.
     """
+
+    view: ClassVar[type[View]]
 
     frame: pd.DataFrame
     title: str
@@ -52,24 +55,11 @@ class Result:
 
     def answer(self) -> str:
         """Put the result in a sentence."""
-        raise NotImplementedError
-
-    def blocks(self) -> list[Block]:
-        """List what every view shows."""
-        raise NotImplementedError
-
-    def details(self) -> list[Block]:
-        """List what only the page has room and time for."""
-        return []
+        return self.view(self).answer()
 
     def document(self, detailed: bool = False) -> Document:
         """Gather the content, for the terminal or, if ``detailed``, for the page."""
-        blocks, details = self.blocks(), self.details() if detailed else []
-        # A page opens with a picture, even where the terminal has none.
-        drawn = any(isinstance(block, Fan | Chart) for block in blocks)
-        lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
-        blocks = details[:lead] + blocks + details[lead:]
-        return Document(self.title, self.answer(), blocks, self.notes, self.provenance, self.label)
+        return self.view(self).document(detailed)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table as CSV, JSON, Parquet, xlsx, Markdown or LaTeX, by the path's ending."""
@@ -105,3 +95,12 @@ class Result:
         from crudecast.report.page import fragment
 
         return fragment(self.document())
+
+
+class WordedScoreboard(Scoreboard):
+    """A scoreboard as results give it, which can also put its verdicts into words."""
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """For each ``unique_id`` and ``model``: ``skill``, and the ``verdict`` in a sentence."""
+        return verdict_table(self)

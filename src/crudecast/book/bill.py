@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Floats
 from crudecast.book.averages import Averages
-from crudecast.errors import InputError
-from crudecast.forecasters.scenarios.paths import bands_around
+from crudecast.engine import Scenarios
+from crudecast.errors import InputError, flag
 from crudecast.market.history import History
+from crudecast.options import listed
 
 _RECENT = np.timedelta64(730, "D")
 _OTHER_UNITS = 2.5
@@ -35,21 +35,23 @@ class Swap:
             fraction = price = math.nan
         if not (0 <= fraction <= 1 and math.isfinite(price)):
             raise InputError(
-                f"--hedge {text} is not a fraction from 0 to 1, an @ and a price. For half of"
-                " the volumes at 2.45, write 0.5@2.45."
+                f"{flag('hedge')} {text} is not a fraction from 0 to 1, an @ and a price. For half"
+                " of the volumes at 2.45, write 0.5@2.45."
             )
         return cls(fraction, price)
+
+    def __str__(self) -> str:
+        return f"{self.fraction:.15g}@{self.price:.15g}"
 
 
 def swaps_of(hedges: str | Sequence[str]) -> tuple[Swap, ...]:
     """Read one hedge or several, which together cover at most all of the volumes."""
-    listed = hedges if isinstance(hedges, list | tuple) else [hedges]
     # Only a comma before a whole further hedge parts two, so that 0.5@2,45 is refused as written.
-    texts = (text for each in listed for text in re.split(r",\s*(?=[^,@]+@)", str(each)))
+    texts = (text for each in listed(hedges) for text in re.split(r",\s*(?=[^,@]+@)", str(each)))
     swaps = tuple(map(Swap.parse, texts))
     if (total := math.fsum(swap.fraction for swap in swaps)) > 1 + 1e-9:
         raise InputError(
-            f"The fractions in --hedge add up to {total:g}, and each is a share of the same"
+            f"The fractions in {flag('hedge')} add up to {total:g}, and each is a share of the same"
             " volumes. Keep their sum to 1 or less."
         )
     return swaps
@@ -72,41 +74,43 @@ def check_unit(option: str, price: float, history: History) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Bill:
-    """What the volumes cost on each path.
+    """What the volumes cost.
 
     Attributes:
         volume: The total, in the price's own unit.
-        costs: ``unhedged`` and perhaps ``hedged``: the cost at the central prices, and by path.
         budget: The budgeted price of a unit, if any.
+        table: For the ``unhedged`` bill and perhaps the ``hedged``: its centre, bands and mean,
+            and its chance of being ``over-budget``.
+        exceedance: For each, the price of a unit by its chance of being passed, in percent.
     """
 
     volume: float
-    costs: dict[str, tuple[float, Floats]]
     budget: float | None
     swaps: Sequence[Swap]
+    table: pd.DataFrame
+    exceedance: pd.DataFrame
 
     @classmethod
     def of(
-        cls, averages: Averages, volumes: pd.Series, budget: float | None, swaps: Sequence[Swap]
+        cls,
+        averages: Averages,
+        volumes: pd.Series,
+        budget: float | None,
+        swaps: Sequence[Swap],
+        levels: Sequence[float],
     ) -> "Bill":
         """Buy each month's volume at that month's average."""
-        volume, (centre, draws) = float(volumes.sum()), averages.total(volumes)
-        costs = {"unhedged": (centre, draws)}
-        if swaps:
-            fixed = sum(swap.fraction * (volume * swap.price) for swap in swaps)
-            floating = max(1 - math.fsum(swap.fraction for swap in swaps), 0)
-            costs["hedged"] = fixed + floating * centre, fixed + floating * draws
-        return cls(volume, costs, budget, swaps)
-
-    def table(self, levels: Sequence[float]) -> pd.DataFrame:
-        """Give each bill's centre, bands and mean, and its chance of being ``over-budget``."""
-        centres, draws = map(np.array, zip(*self.costs.values(), strict=True))
-        table = pd.DataFrame({"bill": list(self.costs), **bands_around(centres, draws, levels)})
-        table["mean"] = draws.mean(axis=1)
-        if self.budget is not None:
+        volume, bought = float(volumes.sum()), averages.totals(volumes.to_frame())
+        names = ["unhedged", "hedged"] if swaps else ["unhedged"]
+        fixed = np.array([0, sum(swap.fraction * (volume * swap.price) for swap in swaps)])
+        floating = np.array([1, max(1 - math.fsum(swap.fraction for swap in swaps), 0)])
+        draws = (fixed[:, None] + floating[:, None] * bought.values)[: len(names)]
+        costs = Scenarios(draws, (fixed + floating * bought.centre)[: len(names)]).quantiles()
+        table = pd.DataFrame({"bill": names, **costs.bands(levels), "mean": draws.mean(axis=1)})
+        if budget is not None:
             # A bill that is certain to equal the budget must not pass it by rounding.
-            allowed = self.volume * self.budget
-            table["over-budget"] = ((draws > allowed) & ~np.isclose(draws, allowed, 1e-12, 0)).mean(
-                1
-            )
-        return table
+            over = (draws > volume * budget) & ~np.isclose(draws, volume * budget, 1e-12, 0)
+            table["over-budget"] = over.mean(axis=1)
+        chances = np.linspace(99.5, 0.5, 100)
+        exceedance = pd.DataFrame(costs.at(1 - chances / 100).T / volume, chances, names)
+        return cls(volume, budget, swaps, table, exceedance)

@@ -5,22 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.forecasts import GRID, Quantiles
-from crudecast.forecasters.scenarios.distribution import Distribution
-from crudecast.forecasters.scenarios.paths import simulate
-from crudecast.market.history import History
+from crudecast.engine import Quantiles
 
 VAR_LEVEL, SHORTFALL_LEVEL = 99, 97.5
+VAR, SHORTFALL = f"var-{VAR_LEVEL}", f"es-{SHORTFALL_LEVEL}"
 VAR_TAIL = (100 - VAR_LEVEL) / 100
 _SLICES = 1000
 _TAILS = np.append(VAR_TAIL, (np.arange(_SLICES) + 0.5) / _SLICES * (100 - SHORTFALL_LEVEL) / 100)
-
-
-class Loss(NamedTuple):
-    """Value at risk and expected shortfall, in money, with losses positive."""
-
-    at_risk: float
-    shortfall: float
 
 
 class Odds(NamedTuple):
@@ -30,21 +21,15 @@ class Odds(NamedTuple):
     touching: float
 
 
-def loss(
-    history: History, bands: Distribution, position: float, horizon: int, paths: int, seed: int
-) -> Loss:
-    """Measure a position held for ``horizon`` steps from the history's last close.
+def losses(ending: Quantiles, close: Floats, position: float) -> tuple[Floats, Floats]:
+    """Give each cutoff's value at risk and expected shortfall, in money, with losses positive.
 
-    Paths are drawn only past the steps that ``bands`` covers; within them no draw is needed.
+    Args:
+        ending: The distribution of the price at which the position is closed, by cutoff.
+        close: The price at which it is held, by cutoff.
     """
-    probabilities = _TAILS if position > 0 else 1 - _TAILS
-    if horizon <= len(bands):
-        changes = bands.quantiles(horizon, probabilities)
-    else:
-        ends = simulate(history, bands, np.zeros(horizon), paths, seed)[-1]
-        changes = Quantiles(np.quantile(ends, GRID)).at(probabilities) - history.close[-1]
-    losses = 0.0 - position * changes
-    return Loss(float(losses[0]), float(losses[1:].mean()))
+    lost = 0.0 - position * (ending.at(_TAILS if position > 0 else 1 - _TAILS) - close[:, None])
+    return lost[:, 0], lost[:, 1:].mean(axis=1)
 
 
 def odds(close: float, prices: Floats, price: float, side: str) -> Odds:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack
 from inspect import Signature
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import crudecast
-from crudecast.cli.commands import COMMANDS, Command
+from crudecast.api.options import Request
+from crudecast.cli.commands import EXAMPLES, arguments, parameters
 from crudecast.cli.exits import Commands, status_of
-from crudecast.cli.options import PAIRS, PARAMETERS, pairs
 from crudecast.errors import InputError, unknown
 from crudecast.inputs import reserving, same_file
 from crudecast.redaction import plain
@@ -56,19 +55,19 @@ def _root(
     """Crude oil price forecasts that cannot look ahead."""
 
 
-def _callback(name: str, command: Command) -> Callable[..., None]:
-    def call(**given: Any) -> None:
-        asked = {key: value for key, value in given.items() if value is not None}
-        raise typer.Exit(_run(name, asked))
+def _register(request: type[Request]) -> None:
+    def call(**typed: Any) -> None:
+        raise typer.Exit(_run(request.command, arguments(request, typed)))
 
-    call.__signature__ = Signature([PARAMETERS[key] for key in command.options])  # type: ignore[attr-defined]
-    call.__annotations__ = {key: PARAMETERS[key].annotation for key in command.options}
-    return call
+    declared = list(parameters(request))
+    call.__signature__ = Signature(declared)  # type: ignore[attr-defined]
+    call.__annotations__ = {each.name: each.annotation for each in declared}
+    epilog = _examples(*(f"{request.command} {line}" for line in EXAMPLES[request]))
+    app.command(request.command, help=request.__doc__, epilog=epilog)(call)
 
 
-for _name, _command in COMMANDS.items():
-    _epilog = _examples(*(f"{_name} {line}" for line in _command.examples))
-    app.command(_name, help=_command.summary, epilog=_epilog)(_callback(_name, _command))
+for _request in EXAMPLES:
+    _register(_request)
 
 
 def _run(name: str, given: dict[str, Any]) -> int:
@@ -83,14 +82,8 @@ def _run(name: str, given: dict[str, Any]) -> int:
         files.check_destination(Path(report), files.PAGE_ENDINGS)
     if output and report and _one_file(output, report):
         raise InputError(f"--output {output} and --report {report} are one file. Name two.")
-    for driver in given.get("drivers", ()):
-        # Split at the = in its query, such an address would have its key quoted as a source.
-        if "://" in driver.partition("=")[0]:
-            raise InputError(f"--driver {driver} has no name. Write it as --driver NAME=SOURCE.")
-    given |= {key: pairs(option, given[key]) for key, option in PAIRS.items() if key in given}
-    subject = [given.pop(key) for key in ("source", "files", "paper", "name") if key in given]
     with reserving(filter(None, (output, report))):
-        result = getattr(crudecast, name)(*subject, **given)
+        result = getattr(crudecast, name)(**given)
 
     # Each runs even if another fails. The last added goes first, so no file waits on a pager.
     with ExitStack() as deliveries:

@@ -8,10 +8,11 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from crudecast.engine.model import State
+from crudecast.engine.packing import packed, unpacked
 from crudecast.storage import cache_folder, compiled_folder, entry_name, own_files, replacing
 
 LIMIT_BYTES = 2 * 2**30
@@ -34,28 +35,27 @@ class Cache:
         """Name an entry's file."""
         return self.folder / f"{entry_name(key)}.npz"
 
-    def load(self, key: str) -> State | None:
+    def load(self, key: str) -> Any:
         """Read an entry, or give None where it is absent or corrupt."""
         path = self.path(key)
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
                 # Each member has a checksum but the archive's index has none, so names are listed.
-                names, facts, notes = json.loads(stored["_words"].tobytes())
-                arrays = {name: stored[name] for name in names}
+                value = unpacked(json.loads(stored["layout"].tobytes()), stored)
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
         with suppress(OSError):
             path.touch()
-        return State(arrays, facts, notes)
+        return value
 
-    def store(self, key: str, state: State) -> None:
+    def store(self, key: str, value: Any) -> None:
         """Write an entry whole, or not at all."""
-        listed = json.dumps([list(state.arrays), state.facts, state.notes])
-        words = np.frombuffer(listed.encode(), np.uint8)
+        arrays: dict[str, Any] = {}
+        layout = np.frombuffer(json.dumps(packed(value, arrays)).encode(), np.uint8)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(self.path(key)) as scratch:
-                np.savez(scratch, allow_pickle=False, _words=words, **state.arrays)
+                np.savez(scratch, allow_pickle=False, layout=layout, **arrays)
                 self._written += scratch.stat().st_size
         except OSError as error:
             self.failure = f"The cache in {self.folder} cannot be written ({error.strerror})."

@@ -13,10 +13,8 @@ from typing import Any
 import loky
 from threadpoolctl import ThreadpoolController
 
-from crudecast.arrays import Floats
-from crudecast.engine.model import State
-from crudecast.engine.task import Task
-from crudecast.errors import InputError
+from crudecast.engine.task import Outcome, Task
+from crudecast.errors import InputError, flag
 
 # Workers take a second or two to load their libraries, so shorter work never starts them.
 _WORTH_SECONDS = 4.0
@@ -56,7 +54,7 @@ class Workers:
         if kind and issubclass(kind, BrokenExecutor | CancelledError):
             raise InputError(
                 "A worker or the scheduler was lost, perhaps for lack of memory. Run the same"
-                " command again to resume, with fewer --jobs if it recurs."
+                f" command again to resume, with fewer {flag('jobs')} if it recurs."
             )
 
     def submit(self, task: Task, left: int) -> Future:
@@ -87,7 +85,7 @@ class Workers:
         except TimeoutError:
             raise InputError(
                 f"The Dask scheduler at {client.scheduler.address} has no workers."
-                " Start one with `dask worker ADDRESS`, or leave out --scheduler."
+                f" Start one with `dask worker ADDRESS`, or leave out {flag('scheduler')}."
             ) from None
         self.capacity = 4 * sum(client.nthreads().values())
         executor = client.get_executor(pure=False)
@@ -99,13 +97,15 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--scheduler needs Dask: pip install "dask[distributed]".') from None
+        raise InputError(
+            f'{flag("scheduler")} needs Dask: pip install "dask[distributed]".'
+        ) from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answered at {address} within {_CONNECT_SECONDS} seconds."
-            " Check the address (tcp://HOST:PORT), or leave out --scheduler to run here."
+            f" Check the address (tcp://HOST:PORT), or leave out {flag('scheduler')} to run here."
         ) from None
 
 
@@ -121,7 +121,7 @@ def _start_worker() -> None:
     threading.Thread(target=follow, args=(os.getppid(),), daemon=True).start()
 
 
-def _run(task: Task) -> tuple[State, dict[int, Floats]]:
+def _run(task: Task) -> Outcome:
     import scipy.linalg  # noqa: F401  Its own BLAS must be loaded before it can be limited.
 
     with _thread_pools(len(sys.modules)).limit(limits=1):

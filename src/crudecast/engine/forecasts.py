@@ -70,12 +70,37 @@ class Quantiles(Forecast):
         return self.at((np.arange(count) + 0.5) / count)
 
     def bands(self, levels: Sequence[float]) -> dict[str, Floats]:
-        """Give ``lo-80``, ``hi-80`` and so on: the central intervals at levels in percent."""
-        return {
+        """Give ``centre``, ``lo-80``, ``hi-80`` and so on, for levels in percent."""
+        return {"centre": self.median} | {
             f"{name}-{level:g}": self.at([(100 + side * level) / 200])[..., 0]
             for level in levels
             for name, side in (("lo", -1), ("hi", 1))
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Scenarios(Forecast):
+    """Equally likely paths, (periods, paths), and each period's ``centre``.
+
+    A walk keeps only their quantiles.
+    """
+
+    centre: Floats
+
+    def quantiles(self) -> Quantiles:
+        """Summarise each period, with the centre as its median."""
+        # One sort serves every probability, where numpy.quantile would partition for each.
+        ordered, centre = np.sort(self.values), self.centre[:, None]
+        part, whole = np.modf(GRID * (ordered.shape[1] - 1))
+        low, high = (ordered[:, whole.astype(int) + next_one] for next_one in (0, 1))
+        found = low + (high - low) * part
+        below, above = np.minimum(found[:, :MEDIAN], centre), np.maximum(found[:, -MEDIAN:], centre)
+        return Quantiles(np.hstack([below, centre, above]))
+
+
+def points(rows: Floats) -> Floats:
+    """Give the point forecasts, (cutoffs, horizon), in a column of points or of quantiles."""
+    return rows[..., MEDIAN] if rows.ndim == 3 else rows
 
 
 def _interpolated(places: Floats, values: Floats, asked: Floats, tail: int) -> Floats:

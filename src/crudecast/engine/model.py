@@ -1,17 +1,16 @@
 """What every model is: frozen settings, a fit, and one row for each cutoff."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 
 from crudecast.arrays import Floats
+from crudecast.engine.forecasts import GRID, Forecast, Point, Quantiles
 from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.subclasses import compare_by_attributes, is_users
 from crudecast.market.history import History
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,29 +21,40 @@ class Job:
     seed: int = 0
 
 
-@dataclass(eq=False)
-class State:
-    """What a fit learnt.
+@dataclass_transform(eq_default=False, kw_only_default=True)
+@dataclass(eq=False, kw_only=True)
+class Fit:
+    """What a model learnt. A subclass adds a named field for each array, number or dataclass.
 
     Attributes:
-        arrays: Numbers, stored without pickling.
-        facts: Anything that JSON can hold, such as the settings that a search chose.
         notes: What the user must be told about this fit.
+        drivers: Those that it uses.
     """
 
-    arrays: dict[str, Any] = field(default_factory=dict)
-    facts: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    _revived: Any = field(default=None, init=False, repr=False)
+    drivers: Sequence[str] = ()
 
-    def revive(self, build: Callable[[dict[str, Any]], T]) -> T:
-        """Build the object that the arrays describe, once for all of a block's rows."""
-        if self._revived is None:
-            self._revived = build(self.arrays)
-        return self._revived
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, kw_only=True, init="__init__" not in vars(cls))
 
-    def __reduce__(self) -> tuple[type, tuple]:
-        return State, (self.arrays, self.facts, self.notes)
+    def __getstate__(self) -> dict[str, Any]:
+        """Travel between processes without what was derived from the fields."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+
+class Failure(Fit):
+    """A fit that failed, so that the model's ``stand_in`` answers."""
+
+
+class State(Fit):
+    """A fit that needs no class of its own: ``arrays`` and ``facts`` by name."""
+
+    arrays: dict[str, Any]
+    facts: dict[str, Any]
+
+    def __init__(self, arrays: Any = None, facts: Any = None, notes: Any = (), **rest: Any) -> None:
+        super().__init__(notes=list(notes), **rest)
+        self.arrays, self.facts = arrays or {}, facts or {}
 
 
 @dataclass(frozen=True)
@@ -56,12 +66,14 @@ class Reach:
         prices: The most rows that a fit is shown.
         record: For how many of those rows it is shown the rows of the models that it needs.
         shorter: Needed columns for which fewer rows than ``record`` will do.
+        markets: Whether it is shown ``History.markets``, over the same dates.
     """
 
     minimum: int
     prices: int
     record: int = 0
     shorter: Mapping[str, int] = field(default_factory=dict)
+    markets: bool = False
 
     def first_recorded(self, column: str, refit: int) -> int:
         """Give the first row at which a needed model's rows are shown."""
@@ -73,6 +85,11 @@ class Model:
     """Settings that can be fitted to a history. Equal models are computed once."""
 
     refit: Schedule = refit_setting("year")
+
+    gives: ClassVar[type[Forecast]] = Point
+    """The type of its forecasts. A ``Point`` model is given bands by an interval method."""
+    regularised: ClassVar[bool] = False
+    """Whether it is cheap, and shrinks away what its own long window cannot show."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -93,24 +110,42 @@ class Model:
         """Name the models whose out-of-sample rows it reads, by the column to hold each."""
         return {}
 
+    def family(self) -> list["Model"]:
+        """List itself and all that it needs, directly or not, each once."""
+        below = (each for need in self.needs().values() for each in need.family())
+        return list(dict.fromkeys([self, *below]))
+
     def reach(self, job: Job) -> Reach:
         """Bound its look-back."""
         raise NotImplementedError
 
-    def fit(self, history: History, job: Job) -> State:
+    def applies_to(self, history: History) -> bool:
+        """Tell whether it has anything to say about such a series."""
+        return True
+
+    def vet(self, level: float, rows: int, job: Job) -> list[str]:
+        """Refuse a band's level that so many rows cannot support, or give notes on it."""
+        return []
+
+    def fit(self, history: History, job: Job) -> Fit:
         """Learn from a history that ends at a refit point."""
         return State()
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        """Give the row for the history's last date, which is the refit point or later.
+    def predict(self, fit: Any, history: History, job: Job) -> Forecast | Floats:
+        """Forecast the contract held at the history's last date, the refit point or later.
 
-        A point forecaster's row holds a price for each step.
+        A bare array is taken to be of the type that the model ``gives``.
         """
         raise NotImplementedError
 
-    def stand_in(self, history: History, job: Job) -> Floats:
-        """Give the row to use where the fit or the prediction failed: by default, none."""
-        return np.full(job.horizon, np.nan)
+    def stand_in(self, history: History, job: Job) -> Forecast:
+        """Give the forecast to use where the fit or the prediction failed: by default, none."""
+        shape = (job.horizon, len(GRID)) if self.gives is Quantiles else job.horizon
+        return self.gives(np.full(shape, np.nan))
+
+    def explain(self, fit: Any, history: History, job: Job) -> Sequence[object]:
+        """Give what it has found by the history's last date, as values for a view to word."""
+        return ()
 
 
 def seeded(job: Job, history: History) -> Job:

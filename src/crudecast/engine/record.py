@@ -1,75 +1,107 @@
-"""What a walk leaves: each model's out-of-sample rows for one series."""
+"""What a walk leaves: each model's out-of-sample forecasts for one series."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, State
-from crudecast.engine.schedule import Block
-from crudecast.engine.task import STAND_IN
-from crudecast.market.history import History
+from crudecast.arrays import Floats, Ints
+from crudecast.engine.forecasts import Quantiles, Scenarios
+from crudecast.engine.model import Failure, Fit, Job, Model
+from crudecast.engine.schedule import RefitSpan, refit_spans
+from crudecast.engine.subclasses import is_users
+from crudecast.engine.task import STAND_IN, Outcome, Task
+from crudecast.market.history import History, Markets
 
 
 @dataclass(eq=False)
 class Record:
-    """Rows, newest fits and notes, by model.
+    """Forecasts, newest fits and notes, by model.
 
     Attributes:
-        cutoffs: The rows of ``history`` that were asked for.
-        spans: The rows computed for each model, which start earlier where another needs them.
-        states: Each model's fit for the last cutoff.
+        cutoffs: The rows of ``history`` that were asked for, rising.
+        spans: The rows covered for each model, which start earlier where another needs them.
+        fits: Each model's fit for the last cutoff.
     """
 
     history: History
     job: Job
-    cutoffs: range
+    cutoffs: Ints
     spans: dict[Model, range] = field(default_factory=dict)
-    states: dict[Model, State] = field(default_factory=dict)
+    fits: dict[Model, Fit] = field(default_factory=dict)
     _rows: dict[Model, Floats] = field(default_factory=dict)
     _notes: dict[tuple[str, str], set[int]] = field(default_factory=lambda: defaultdict(set))
 
-    def rows(self, model: Model, cutoffs: range | None = None) -> Floats:
-        """Give a model's row for each cutoff, NaN where it has none."""
+    def __post_init__(self) -> None:
+        self.cutoffs = np.asarray(self.cutoffs)
+
+    def forecasts(self, model: Model) -> Any:
+        """Give a model's forecasts at the cutoffs, in its type; paths leave their quantiles."""
+        return (Quantiles if model.gives is Scenarios else model.gives)(self.rows(model))
+
+    def rows(self, model: Model, cutoffs: Ints | None = None) -> Floats:
+        """Give a model's values for each cutoff, NaN where it has none."""
         cutoffs = self.cutoffs if cutoffs is None else cutoffs
         if model not in self._rows:
             return np.full((len(cutoffs), self.job.horizon), np.nan)
         held, span = self._rows[model], self.spans[model]
         rows = np.full((len(cutoffs), *held.shape[1:]), np.nan)
-        start = max(cutoffs.start, span.start)
-        shared = held[start - span.start : max(cutoffs.stop - span.start, 0)]
-        rows[start - cutoffs.start :][: len(shared)] = shared
+        inside = (span.start <= cutoffs) & (cutoffs < span.stop)
+        rows[inside] = held[cutoffs[inside] - span.start]
         return rows
 
-    def view(self, model: Model, block: Block) -> History:
-        """Cut the history to what a block may see, with the rows of the models that it needs."""
+    def latest(self, model: Model) -> Any:
+        """Forecast the last cutoff afresh, which gives a scenario model's paths whole."""
+        task = self._last_task(model)
+        return task.forecast(self.fits[model], len(task.history) - 1)
+
+    def findings(self, *models: Model) -> list[object]:
+        """Ask models what they had found by the last cutoff."""
+        return [
+            finding
+            for model in dict.fromkeys(models)
+            if not isinstance(self.fits.get(model, Failure()), Failure)
+            for finding in model.explain(self.fits[model], self._last_task(model).history, self.job)
+        ]
+
+    def task(self, model: Model, span: RefitSpan, cutoffs: Ints) -> Task:
+        """Cut the history to what a fit may see, with the rows of the models that it needs."""
         reach = model.reach(self.job)
-        seen = range(max(block.refit + 1 - reach.prices, 0), block.last + 1)
+        start = max(span.refit + 1 - reach.prices, 0)
+        seen = np.arange(start, span.last + 1)
         columns = {name: self.rows(need, seen) for name, need in model.needs().items()}
         for name, rows in columns.items():
             # Another model may have asked for older rows, which must not change this one.
-            rows[: max(reach.first_recorded(name, block.refit) - seen.start, 0)] = np.nan
-        return self.history.rows(seen.start, seen.stop).with_columns(columns)
+            rows[seen < reach.first_recorded(name, span.refit)] = np.nan
+        history = self.history
+        markets = history.markets.since(history.dates[start]) if reach.markets else Markets()
+        history = replace(history, markets=markets).rows(start, span.last + 1).with_columns(columns)
+        return Task(model, self.job, history, span.refit - start, (cutoffs - start).tolist())
 
-    def add(self, model: Model, block: Block, state: State, rows: Floats) -> None:
-        """File a finished block."""
-        span = self.spans[model]
-        if model not in self._rows:
-            self._rows[model] = np.full((len(span), *rows.shape[1:]), np.nan)
-        self._rows[model][block.first - span.start :][: len(rows)] = rows
-        if block.last == span[-1]:
-            self.states[model] = state
-        # A model may also give up by returning NaN.
-        for note in state.notes + [STAND_IN] * (not np.isfinite(rows).all()):
-            self._notes[model.name, note].add(block.refit)
+    def add(self, model: Model, span: RefitSpan, task: Task, outcome: Outcome) -> None:
+        """File a finished task."""
+        rows = np.array([outcome.rows[cutoff] for cutoff in task.cutoffs], dtype=np.float64)
+        covered = self.spans[model]
+        if len(rows):
+            if model not in self._rows:
+                self._rows[model] = np.full((len(covered), *rows.shape[1:]), np.nan)
+            offset = span.refit - task.refit - covered.start
+            self._rows[model][np.add(task.cutoffs, offset)] = rows
+        if span.last == covered[-1]:
+            self.fits[model] = outcome.fit
+        notes = [*outcome.fit.notes, *outcome.failures]
+        if outcome.failures or not np.isfinite(rows).all():  # Returning NaN gives up too.
+            notes.append(STAND_IN)
+        for note in notes:
+            self._notes[model.name, note].add(span.refit)
 
     def drivers_used(self, model: Model) -> set[str]:
         """Name the drivers behind a model's newest rows. A user's own class may read any."""
-        if not type(model).__module__.startswith("crudecast."):
+        family = model.family()
+        if any(is_users(type(each)) for each in family):
             return set(self.history.drivers)
-        own = self.states[model].facts.get("drivers", ()) if model in self.states else ()
-        return set(own).union(*map(self.drivers_used, model.needs().values()))
+        return {name for each in family if each in self.fits for name in self.fits[each].drivers}
 
     @property
     def notes(self) -> list[str]:
@@ -80,3 +112,8 @@ class Record:
             when = f"{len(refits)} fits, the last on" if len(refits) > 1 else "fit of"
             notes.append(f"{name} ({when} {newest}): {note}.")
         return notes
+
+    def _last_task(self, model: Model) -> Task:
+        last, ready = int(self.cutoffs[-1]), model.reach(self.job).minimum - 1
+        [span] = refit_spans(self.history, model.refit, ready, last, last)
+        return self.task(model, span, self.cutoffs[-1:])

@@ -16,7 +16,7 @@ _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "3M", "year": "Y"}
 _INTRADAY = {"day": "h", "week": "6h", "month": "D", "quarter": "W", "year": "2W"}
 
 
-class Block(NamedTuple):
+class RefitSpan(NamedTuple):
     """One fit, at row ``refit``, and the cutoffs ``first`` to ``last`` that it serves."""
 
     refit: int
@@ -29,11 +29,13 @@ def refit_setting(default: str) -> Any:
     return setting(default, "how often it is refitted", choices=tuple(_PERIODS))
 
 
-def blocks(history: History, schedule: Schedule, ready: int, first: int, last: int) -> list[Block]:
+def refit_spans(
+    history: History, schedule: Schedule, ready: int, first: int, last: int
+) -> list[RefitSpan]:
     """Split the cutoffs ``first`` to ``last`` among their refit points.
 
     A refit point is the first row of each period, or row ``ready`` if the model could not fit
-    before it. Cutoffs before ``ready`` get no block.
+    before it. Cutoffs before ``ready`` get no span.
     """
     first = max(first, ready)
     if first > last:
@@ -42,7 +44,9 @@ def blocks(history: History, schedule: Schedule, ready: int, first: int, last: i
     later = starts[(starts > first) & (starts <= last)].tolist()
     refits = [int(starts[starts <= first].max(initial=ready)), *later]
     ends = [start - 1 for start in later] + [last]
-    return [Block(refit, max(refit, first), end) for refit, end in zip(refits, ends, strict=True)]
+    return [
+        RefitSpan(refit, max(refit, first), end) for refit, end in zip(refits, ends, strict=True)
+    ]
 
 
 def _period_starts(history: History, schedule: Schedule) -> Ints:

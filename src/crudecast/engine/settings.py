@@ -6,7 +6,7 @@ from dataclasses import Field, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from crudecast.engine.subclasses import fixed_settings, with_all_fields
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError, flag, unknown
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -105,6 +105,7 @@ def _parse(spec: Field, given: Any, name: str) -> Any:
         top = f"to {rule['high']:g}" if math.isfinite(rule["high"]) else "upward"
         raise InputError(
             f"{name}={given} is out of range: give a {kind}"
-            f" from {rule['low']:g} {top}. To set one part alone, write --set part.name=VALUE."
+            f" from {rule['low']:g} {top}. To set one part alone, write {flag('settings')}"
+            " part.name=VALUE."
         )
     return number

@@ -1,27 +1,39 @@
-"""A task: one model over one refit block. It is pure, so it can run anywhere and be cached."""
+"""A task: one model from one refit to the next. It is pure, so it runs anywhere and is cached."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine.cache import Cache, code_digest
-from crudecast.engine.model import Job, Model, State, seeded
+from crudecast.engine.forecasts import Forecast, Scenarios
+from crudecast.engine.model import Failure, Fit, Job, Model, seeded
 from crudecast.engine.settings import parts
+from crudecast.errors import InputError
 from crudecast.market.history import History
 
 STAND_IN = "where it has no forecast, the benchmark stands in"
 _NUMERIC_FAILURES = (ArithmeticError, np.linalg.LinAlgError)
 
 
+class Outcome(NamedTuple):
+    """A task's fit, its rows by cutoff, and what failed on the way."""
+
+    fit: Fit
+    rows: dict[int, Floats]
+    failures: Sequence[str] = ()
+
+
 @dataclass(eq=False)
 class Task:
-    """The fit and the rows of one block, filled in from the cache or by running.
+    """A fit and the rows that it serves, filled in from the cache or by running.
 
     Attributes:
-        history: From the model's look-back before the refit to the block's last cutoff.
+        history: From the model's look-back before the refit to the last cutoff.
         refit: The row of ``history`` at which the model is fitted.
         cutoffs: The rows of ``history`` to predict.
         rows: Those that are known so far, by cutoff.
@@ -31,65 +43,77 @@ class Task:
     job: Job
     history: History
     refit: int
-    cutoffs: range
-    state: State | None = None
+    cutoffs: Sequence[int]
+    fit: Fit | None = None
     rows: dict[int, Floats] = field(default_factory=dict)
+    _failures: list[str] = field(default_factory=list)
 
     @property
     def finished(self) -> bool:
         """Whether nothing is left to compute."""
-        return self.state is not None and len(self.rows) == len(self.cutoffs)
+        return self.fit is not None and len(self.rows) == len(self.cutoffs)
 
-    def run(self) -> tuple[State, dict[int, Floats]]:
+    def run(self) -> Outcome:
         """Compute what is missing. The model sees no row later than the one it is asked about."""
-        seen = self.history.rows(0, self.refit + 1)
-        job = seeded(self.job, seen)
         try:
-            state = self.state or self.model.fit(seen, job)
+            fit = self.fit or self.model.fit(self.history.rows(0, self.refit + 1), self._seeded)
         except _NUMERIC_FAILURES as error:
-            state = State(facts={"failed": True}, notes=[f"the fit failed ({error})"])
-        rows, failures = dict(self.rows), []
-        failed = state.facts.get("failed")
-        answer = self.model.stand_in if failed else partial(self.model.predict, state)
+            fit = Failure()
+            self._failures.append(f"the fit failed ({error})")
+        rows = dict(self.rows)
         for cutoff in (each for each in self.cutoffs if each not in self.rows):
-            known = self.history.rows(0, cutoff + 1)
-            try:
-                rows[cutoff] = answer(known, job)
-            except _NUMERIC_FAILURES as error:
-                failures.append(f"a prediction failed ({error})")
-                rows[cutoff] = self.model.stand_in(known, job)
-        if failures:
-            state = State(state.arrays, state.facts | {"failed": True}, [*state.notes, *failures])
-        if state.facts.get("failed"):
-            state.notes.append(STAND_IN)
-        return state, rows
+            forecast = self.forecast(fit, cutoff)
+            rows[cutoff] = (
+                forecast.quantiles() if isinstance(forecast, Scenarios) else forecast
+            ).values
+        return Outcome(fit, rows, self._failures)
+
+    def forecast(self, fit: Fit, cutoff: int) -> Forecast:
+        """Predict one cutoff, from a view that ends there."""
+        model, known = self.model, self.history.rows(0, cutoff + 1)
+        try:
+            if isinstance(fit, Failure):
+                found: Forecast | Floats = model.stand_in(known, self._seeded)
+            else:
+                found = model.predict(fit, known, self._seeded)
+        except _NUMERIC_FAILURES as error:
+            self._failures.append(f"a prediction failed ({error})")
+            found = model.stand_in(known, self._seeded)
+        if not isinstance(found, Forecast):
+            return model.gives(np.asarray(found, np.float64))
+        if not isinstance(found, model.gives):
+            kind = type(found).__name__
+            raise InputError(f"{model.name} returned {kind}. Write `gives = {kind}` in its class.")
+        return found
 
     def recall(self, cache: Cache) -> None:
         """Take the fit, and each row that saw the same data, from the cache."""
         if not self._cacheable:
             return
-        self.state = cache.load(self._key)
+        self.fit = cache.load(self._key)
         known = self._stored_rows(cache)
         seen = {cutoff: self._digests[cutoff - self.refit] for cutoff in self.cutoffs}
         self.rows = {cutoff: known[digest] for cutoff, digest in seen.items() if digest in known}
 
-    def remember(self, cache: Cache, state: State, rows: dict[int, Floats]) -> None:
-        """Add a run's results to the cache, keeping the block's other rows."""
-        if not self._cacheable or state.facts.get("failed"):
+    def remember(self, cache: Cache, outcome: Outcome) -> None:
+        """Add a run's results to the cache, keeping the fit's other rows."""
+        if not self._cacheable or outcome.failures:
             return
-        if self.state is None:
-            cache.store(self._key, state)
-        known = self._stored_rows(cache)
-        known.update({self._digests[cutoff - self.refit]: row for cutoff, row in rows.items()})
-        digests = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), -1)
-        arrays = {"digests": digests, "rows": np.array(list(known.values()))}
-        cache.store(f"{self._key}-rows", State(arrays))
+        if self.fit is None:
+            cache.store(self._key, outcome.fit)
+        if outcome.rows:
+            known = self._stored_rows(cache)
+            known |= {self._digests[at - self.refit]: row for at, row in outcome.rows.items()}
+            digests = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), -1)
+            cache.store(f"{self._key}-rows", [digests, np.array(list(known.values()))])
 
     def _stored_rows(self, cache: Cache) -> dict[bytes, Floats]:
-        stored = cache.load(f"{self._key}-rows")
-        if stored is None:
-            return {}
-        return dict(zip(map(bytes, stored.arrays["digests"]), stored.arrays["rows"], strict=True))
+        digests, rows = cache.load(f"{self._key}-rows") or ([], [])
+        return dict(zip(map(bytes, digests), rows, strict=True))
+
+    @cached_property
+    def _seeded(self) -> Job:
+        return seeded(self.job, self.history.rows(0, self.refit + 1))
 
     @cached_property
     def _cacheable(self) -> bool:
@@ -107,13 +131,20 @@ class Task:
     @cached_property
     def _digests(self) -> list[bytes]:
         """For the refit row and each later one, a digest of all that the model has then seen."""
-        history = self.history
-        columns = [values.reshape(len(history), -1) for values in history.columns.values()]
-        table = np.column_stack([history.dates.view(np.float64), *columns])
-        about = (self.model, self.job, history.calendar, list(history.columns))
-        running = sha256(code_digest() + repr(about).encode() + table[: self.refit].tobytes())
+        seen = {"": self.history, **self.history.markets}
+        about = {name: (each.calendar, list(each.columns)) for name, each in seen.items()}
+        running = sha256(code_digest() + repr((self.model, self.job, about)).encode())
+        moments, news = self.history.dates[self.refit :], []
+        for history in seen.values():
+            arrays = [history.dates.view(np.float64), history.known.view(np.float64)]
+            arrays += [
+                each.reshape(len(each), -1 if len(each) else 1) for each in history.columns.values()
+            ]
+            ends = history.known.searchsorted(moments, "right")
+            news.append(np.split(np.column_stack(arrays), ends)[:-1])
         digests = []
-        for row in table[self.refit :]:
-            running.update(row.tobytes())
+        for tables in zip(*news, strict=True):
+            for table in tables:
+                running.update(table.tobytes() + b"|")
             digests.append(running.digest()[:16])
         return digests

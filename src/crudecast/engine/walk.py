@@ -12,19 +12,19 @@ from crudecast.engine.cache import Cache
 from crudecast.engine.executors import Workers
 from crudecast.engine.model import Model
 from crudecast.engine.record import Record
-from crudecast.engine.schedule import Block, blocks
-from crudecast.engine.task import Task
+from crudecast.engine.schedule import RefitSpan, refit_spans
+from crudecast.engine.task import Outcome, Task
 
 Progress = Callable[[int, int], None]
-"""Told how many blocks are finished, and how many there are."""
+"""Told how many tasks are finished, and how many there are."""
 
 
-class Step(NamedTuple):
-    """One model over one block of one series."""
+class Node(NamedTuple):
+    """One model over one refit span of one series."""
 
     record: Record
     model: Model
-    block: Block
+    span: RefitSpan
 
 
 def walk(
@@ -33,21 +33,37 @@ def walk(
     workers: Workers,
     cache: Cache | None = None,
     progress: Progress | None = None,
+    fit_only: Sequence[Model] = (),
 ) -> None:
-    """Fill each series' record with the models' rows for its cutoffs."""
-    graph = {step: waits for record in records for step, waits in plan(record, models).items()}
+    """Fill each series' record with the models' forecasts at its cutoffs.
+
+    Args:
+        fit_only: Further models to fit for the last cutoff, so that ``Record.latest`` can ask them.
+    """
+    graph = {n: waits for each in records for n, waits in plan(each, models, fit_only).items()}
+    needed = {need for needs in _needs([*models, *fit_only]).values() for need in needs}
     order = TopologicalSorter(graph)
     order.prepare()
-    ready: deque[Step] = deque()
-    running: dict[Future, tuple[Step, Task]] = {}
+    ready: deque[Node] = deque()
+    running: dict[Future, tuple[Node, Task]] = {}
     finished = 0
 
-    def finish(step: Step, task: Task) -> None:
+    def task_of(node: Node) -> Task:
+        record, model, span = node
+        cutoffs = np.arange(span.first, span.last + 1)
+        if model not in needed:
+            cutoffs = np.intersect1d(
+                cutoffs, record.cutoffs[: None if model in models else 0], True
+            )
+        task = record.task(model, span, cutoffs)
+        if cache:
+            task.recall(cache)
+        return task
+
+    def finish(node: Node, task: Task, outcome: Outcome) -> None:
         nonlocal finished
-        assert task.state is not None
-        rows = np.array([task.rows[cutoff] for cutoff in task.cutoffs], dtype=np.float64)
-        step.record.add(step.model, step.block, task.state, rows)
-        order.done(step)
+        node.record.add(node.model, node.span, task, outcome)
+        order.done(node)
         finished += 1
         if progress:
             progress(finished, len(graph))
@@ -56,66 +72,52 @@ def walk(
         while order.is_active():
             ready.extend(order.get_ready())
             if ready and len(running) < workers.capacity:
-                step = ready.popleft()
-                task = _task(step)
-                if cache:
-                    task.recall(cache)
-                if task.finished:
-                    finish(step, task)
+                node = ready.popleft()
+                task = task_of(node)
+                if task.fit and task.finished:
+                    finish(node, task, Outcome(task.fit, task.rows))
                 else:
-                    running[workers.submit(task, len(graph) - finished)] = step, task
+                    running[workers.submit(task, len(graph) - finished)] = node, task
                 done = {future for future in running if future.done()}
             else:
                 done = wait(running, return_when=FIRST_COMPLETED).done
             for future in done:
-                step, task = running.pop(future)
-                state, rows = future.result()
+                node, task = running.pop(future)
                 if cache:
-                    task.remember(cache, state, rows)
-                task.state, task.rows = state, rows
-                finish(step, task)
+                    task.remember(cache, future.result())
+                finish(node, task, future.result())
     if cache:
         cache.trim()
 
 
-def plan(record: Record, models: Sequence[Model]) -> dict[Step, list[Step]]:
-    """Work back from the cutoffs asked for to every block needed, and what each waits for."""
-    upstream_first = list(TopologicalSorter(_needs(models)).static_order())
-    wanted = dict.fromkeys(models, record.cutoffs.start)
-    last = record.cutoffs[-1]
-    steps: dict[Model, list[Step]] = {model: [] for model in upstream_first}
+def plan(
+    record: Record, models: Sequence[Model], fit_only: Sequence[Model] = ()
+) -> dict[Node, list[Node]]:
+    """Work back from the cutoffs asked for to every fit needed, and what each waits for."""
+    upstream_first = list(TopologicalSorter(_needs([*models, *fit_only])).static_order())
+    last = int(record.cutoffs[-1])
+    wanted = dict.fromkeys(fit_only, last) | dict.fromkeys(models, int(record.cutoffs[0]))
+    nodes: dict[Model, list[Node]] = {model: [] for model in upstream_first}
     for model in reversed(upstream_first):
         reach = model.reach(record.job)
         first = wanted.get(model, last + 1)
-        if own := blocks(record.history, model.refit, reach.minimum - 1, first, last):
-            steps[model] = [Step(record, model, block) for block in own]
+        if own := refit_spans(record.history, model.refit, reach.minimum - 1, first, last):
+            nodes[model] = [Node(record, model, span) for span in own]
             record.spans[model] = range(own[0].first, last + 1)
             for name, need in model.needs().items():
                 wanted[need] = min(wanted.get(need, last), reach.first_recorded(name, own[0].refit))
 
-    graph: dict[Step, list[Step]] = {step: [] for m in upstream_first for step in steps[m]}
+    graph: dict[Node, list[Node]] = {node: [] for m in upstream_first for node in nodes[m]}
     for model in upstream_first:
         reach = model.reach(record.job)
         for name, need in model.needs().items():
-            ends = np.array([step.block.last for step in steps[need]])
-            for step in steps[model]:
-                first = reach.first_recorded(name, step.block.refit)
-                low, high = ends.searchsorted([first, step.block.last])
-                graph[step] += steps[need][low : high + 1]
+            ends = np.array([node.span.last for node in nodes[need]])
+            for node in nodes[model]:
+                first = reach.first_recorded(name, node.span.refit)
+                low, high = ends.searchsorted([first, node.span.last])
+                graph[node] += nodes[need][low : high + 1]
     return graph
 
 
 def _needs(models: Iterable[Model]) -> dict[Model, list[Model]]:
-    graph = {}
-    for model in models:
-        graph[model] = list(model.needs().values())
-        graph |= _needs(graph[model])
-    return graph
-
-
-def _task(step: Step) -> Task:
-    record, model, block = step
-    history = record.view(model, block)
-    start = block.last + 1 - len(history)
-    cutoffs = range(block.first - start, len(history))
-    return Task(model, record.job, history, block.refit - start, cutoffs)
+    return {each: list(each.needs().values()) for model in models for each in model.family()}

@@ -1,14 +1,15 @@
 """The look-ahead audit: change what came after a cutoff, and see whether anything earlier moves."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Floats, Ints
 from crudecast.errors import InputError, blaming
-from crudecast.market.history import STEPS, History
+from crudecast.market.history import STEPS, History, Markets
 
 # Far above a Fourier transform's rounding, and far below any leak that could matter.
 _TOLERANCE = 1e-9
@@ -22,7 +23,7 @@ class Movement(NamedTuple):
     largest: float
 
 
-def spread_over(rows: range, count: int) -> list[int]:
+def spread_over(rows: Ints, count: int) -> list[int]:
     """Pick cutoffs evenly within some rows, each with rows before and after it."""
     if len(rows) < 3:
         raise InputError(
@@ -37,9 +38,17 @@ def with_other_future(history: History, row: int, seed: int) -> History:
     Moves are reversed and doubled, and a swing takes prices past both old extremes, so that a
     peek at the next sign, at a mean or at a maximum all show.
     """
-    later = len(history) - row - 1
-    swing = np.sin(np.linspace(0, 2 * np.pi, later)) * 2
-    swing[1:] += np.random.default_rng(seed).normal(0, 0.05, later - 1)
+    markets = Markets(
+        (
+            name,
+            with_other_future(
+                each, int(each.known.searchsorted(history.dates[row], "right")) - 1, seed
+            ),
+        )
+        for name, each in history.markets.items()
+    )
+    swing = np.sin(np.linspace(0, 2 * np.pi, len(history) - row - 1)) * 2
+    swing[1:] += np.random.default_rng(seed).normal(0, 0.05, len(swing[1:]))
     columns = {}
     for name, values in history.columns.items():
         known = values[np.isfinite(values)]
@@ -50,7 +59,7 @@ def with_other_future(history: History, row: int, seed: int) -> History:
         span = np.ptp(known) or 1.0
         changed = pivot - 2 * (values[row + 1 :] - pivot) + span * (swing + 1e-6)
         columns[name] = np.append(before, changed)
-    return history.with_columns(columns)
+    return replace(history.with_columns(columns), markets=markets)
 
 
 def movement(before: Floats, after: Floats) -> Movement:

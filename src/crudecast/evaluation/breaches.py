@@ -1,13 +1,16 @@
 """The record of a value at risk, beside the two textbook methods."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from crudecast.arrays import Floats
-from crudecast.book.exposure import VAR_LEVEL, VAR_TAIL
+from crudecast.book.exposure import SHORTFALL, VAR, VAR_LEVEL, VAR_TAIL, losses
+from crudecast.engine import Model, Quantiles, Record
+from crudecast.evaluation.layout import dates_ahead
 from crudecast.features.returns import Returns
 from crudecast.market.history import History
 from crudecast.scores import coverage
@@ -15,6 +18,50 @@ from crudecast.scores.bands import pinball
 from crudecast.scores.undefined import mean
 
 _RISKMETRICS_DECAY = 0.94
+
+
+def risk_table(record: Record, model: Model, position: float | None, horizon: int) -> pd.DataFrame:
+    """Lay out ``ds, cutoff, pnl`` and, given a position, ``var-99, es-97.5``."""
+    history, cutoffs = record.history, record.cutoffs
+    dates = {
+        "ds": dates_ahead(history, horizon)[cutoffs + horizon],
+        "cutoff": history.dates[cutoffs],
+    }
+    table = pd.DataFrame(dates).assign(pnl=np.nan)
+    if position:
+        table["pnl"] = position * gains(history, horizon)[cutoffs] + 0.0
+        ending = Quantiles(record.rows(model)[:, -1])
+        table[VAR], table[SHORTFALL] = losses(ending, history.close[cutoffs], position)
+    return table
+
+
+class RiskRecord(NamedTuple):
+    """How a value at risk has held.
+
+    Attributes:
+        methods: By date, the ``pnl`` and each method's value at risk, the model's first.
+        known: The rows of ``risk_table`` that have an outcome, and whether each is a ``breach``.
+        scores: As ``scores`` gives them.
+    """
+
+    methods: pd.DataFrame
+    known: pd.DataFrame
+    scores: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, history: History, model: str, position: float | None, horizon: int
+    ) -> "RiskRecord":
+        """Set a ``risk_table`` beside the textbook methods."""
+        if not position:
+            return cls(pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
+        rows = history.dates.searchsorted(table["cutoff"].to_numpy())
+        rivals = {k: v[rows] for k, v in textbook_vars(history, position, horizon).items()}
+        methods, pnl = {model: table[VAR].to_numpy()} | rivals, table["pnl"].to_numpy()
+        known = table.assign(breach=-pnl > table[VAR]).dropna()
+        return cls(
+            pd.DataFrame({"pnl": pnl} | methods, table["ds"]), known, scores(pnl, methods, horizon)
+        )
 
 
 def gains(history: History, horizon: int) -> Floats:
@@ -30,10 +77,10 @@ def textbook_vars(history: History, position: float, horizon: int) -> dict[str, 
     """
     base = Returns.of(history).base
     moves = _moves(history) / np.sqrt(history.steps)
-    losses = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
+    lost = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
     per_unit = {
-        "historical": losses.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
-        "ewma": -ndtri(VAR_TAIL) * (losses**2).ewm(alpha=1 - _RISKMETRICS_DECAY).mean() ** 0.5,
+        "historical": lost.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
+        "ewma": -ndtri(VAR_TAIL) * (lost**2).ewm(alpha=1 - _RISKMETRICS_DECAY).mean() ** 0.5,
     }
     size = abs(position) * np.sqrt(horizon) * base
     rows = range(len(history))

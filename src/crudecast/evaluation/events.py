@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Bools, Floats
-from crudecast.engine.record import Record
+from crudecast.arrays import Bools, Floats, Ints
+from crudecast.engine import Record
 from crudecast.evaluation.layout import dates_ahead
 from crudecast.features.event_effects import Effect
 from crudecast.forecasters.events.buckets import Cases
-from crudecast.forecasters.events.moves import FREQUENCIES, EventModel, Volatility
+from crudecast.forecasters.events.moves import FREQUENCIES, EventModel, Volatility, VolatilityFit
 from crudecast.market.events import NEXT, ORDINARY
 from crudecast.market.history import History
 from crudecast.scores.probability import ranked_probability_score
@@ -18,7 +18,6 @@ from crudecast.scores.significance import diebold_mariano, holm
 from crudecast.scores.undefined import mean, ratio
 
 ALL_DAYS = "all days"
-FEW_CASES = 10
 
 
 def event_table(record: Record, models: Mapping[str, EventModel]) -> pd.DataFrame:
@@ -30,20 +29,20 @@ def event_table(record: Record, models: Mapping[str, EventModel]) -> pd.DataFram
         true for the one kind that could be forecast at the cutoff; and ``happened``, true for the
         kinds that came.
     """
-    history, cutoffs = record.history, np.array(record.cutoffs)
+    history, cutoffs = record.history, record.cutoffs
     cases = Cases.of(history)
     happened = np.pad(cases.flags, ((0, 0), (0, 1))).T[cutoffs + 1]
-    tables = []
+    so_far, tables = cases.flags.cumsum(axis=1).T, []
     for name, model in models.items():
-        rows, labels = record.rows(model), model.buckets.labels
-        chances = rows[:, :, 1:]
+        chances, labels = record.rows(model), model.buckets.labels
+        seen = so_far[cutoffs] - so_far[np.maximum(cutoffs + 1 - model.window, 0)]
         fell = np.where(np.isnan(cases.moves), np.nan, cases.buckets(model.buckets, history.close))
         fell = np.append(fell, np.nan)[cutoffs + 1, None, None]
         columns = {
             "cutoff": history.dates[cutoffs, None, None],
             "ds": dates_ahead(history, 1)[cutoffs + 1, None, None],
             "kind": np.array(cases.kinds, object)[:, None],
-            "n": rows[:, :, :1].astype(np.int64),
+            "n": seen[:, :, None],
             "bucket": np.array(labels, object),
             "probability": chances,
             "y": np.where(np.isnan(fell), np.nan, fell == np.arange(len(labels))),
@@ -55,12 +54,12 @@ def event_table(record: Record, models: Mapping[str, EventModel]) -> pd.DataFram
     return pd.concat(tables, ignore_index=True)
 
 
-def _due(history: History, kinds: list[str], cutoffs: range, chances: Floats) -> Bools:
+def _due(history: History, kinds: list[str], cutoffs: Ints, chances: Floats) -> Bools:
     """Pick, of the kinds scheduled before the next close, that with the largest moves."""
     sizes = np.full(chances.shape[:2], -1.0)
     sizes[:, kinds.index(ORDINARY)] = -0.5
     for kind, bars in history.group(NEXT).items():
-        place, soon = kinds.index(kind), bars[cutoffs.start : cutoffs.stop] == 1
+        place, soon = kinds.index(kind), bars[cutoffs] == 1
         sizes[soon, place] = (chances[soon, place] * np.arange(chances.shape[2])).sum(axis=1)
     return sizes.argmax(axis=1)[:, None] == np.arange(len(kinds))
 
@@ -102,27 +101,19 @@ def past_events(record: Record, model: Volatility) -> pd.DataFrame:
     """Sum up each kind's cases as known at the last cutoff.
 
     Returns:
-        ``unique_id, kind, n``; the ``seen``, ``effect``, ``low`` and ``high`` of ``Effect``; a
-        ``reading`` in words; and the plain share of cases in each bucket, under its label.
+        ``unique_id, kind, n``; the ``seen``, ``effect``, ``low`` and ``high`` of ``Effect``; and
+        the plain share of cases in each bucket, under its label.
     """
-    history = record.history.rows(0, record.cutoffs.stop).tail(model.window)
-    cases, state = Cases.of(history), record.states[model]
+    history = record.history.rows(0, record.cutoffs[-1] + 1).tail(model.window)
+    cases, fit = Cases.of(history), record.fits[model]
     counts, _ = model.counts(history, cases)
     unmeasured = [Effect(*[np.nan] * 4)] * len(cases.kinds)
-    effects = model.effects(state, history, cases)[1] if state.arrays else unmeasured
+    effects = (
+        model.effects(fit, history, cases)[1] if isinstance(fit, VolatilityFit) else unmeasured
+    )
     rows = [
-        (history.name, kind, n, *effect, _reading(kind, n, effect), *(ratio(c, n) for c in count))
+        (history.name, kind, n, *effect, *(ratio(c, n) for c in count))
         for kind, n, effect, count in zip(cases.kinds, counts.sum(1), effects, counts, strict=True)
     ]
-    columns = ["unique_id", "kind", "n", "seen", "effect", "low", "high", "reading"]
+    columns = ["unique_id", "kind", "n", "seen", "effect", "low", "high"]
     return pd.DataFrame(rows, columns=columns + model.buckets.labels)
-
-
-def _reading(kind: str, n: int, effect: Effect) -> str:
-    if kind == ORDINARY:
-        return "a day with no known event"
-    if effect.low > 1 or effect.high < 1:
-        return f"{'larger' if effect.low > 1 else 'smaller'} than an ordinary day"
-    if n < FEW_CASES or np.isnan(effect.seen):
-        return "too few cases to tell"
-    return "no different from an ordinary day"

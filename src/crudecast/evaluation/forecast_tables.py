@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.evaluation.tracks import KEYS, is_outlook, model_columns, months_ahead, steps
 
 ROW = ["cutoff", "ds"]
@@ -59,7 +59,7 @@ def checked(name: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if set(table["y"].dropna()) == {0, 1}:
         raise InputError(
             f"{name} has only 0 and 1 in y, so it holds directions, not prices. "
-            "Evaluate directions with `crudecast direction --start DATE`."
+            f"Evaluate directions with `crudecast direction {flag('start')} DATE`."
         )
     for model, bands in model_columns(table.columns).items():
         if crossed := sum((table[lower] > table[upper]).sum() for lower, upper in bands.values()):

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.evaluation.forecast_tables import ROW, Tables, checked, iso_dates, models_of
 from crudecast.evaluation.saved_outlooks import check_prices, open_months
 from crudecast.evaluation.stacking import stacked
@@ -58,8 +58,8 @@ def join_forecasts(
             series.setdefault(unique_id, {})[name] = rows.set_index(ROW).sort_index()
     if len(series) > 1 and prices is not None:
         raise InputError(
-            f"The tables hold {len(series)} series ({', '.join(series)}), but --data gives the "
-            "prices of one. Score one series at a time, or leave out --data."
+            f"The tables hold {len(series)} series ({', '.join(series)}), but {flag('data')} gives"
+            f" the prices of one. Score one series at a time, or leave out {flag('data')}."
         )
     if len(series) > 1:
         notes.append(f"The tables hold {len(series)} series, which are scored apart.")
@@ -122,12 +122,12 @@ def _join_series(
     if no_change.isna().all():
         raise InputError(
             f"No price of {unique_id} is known on any cutoff, and no-change needs it. "
-            "Give prices that cover the cutoffs with --data SOURCE."
+            f"Give prices that cover the cutoffs with {flag('data')} SOURCE."
         )
     if lacking := cutoffs[no_change.isna()].nunique():
         notes.append(
             f"{unique_id}: left out {lacking:,} of {cutoffs.nunique():,} cutoffs whose own price "
-            "is unknown; --data with prices for those dates would keep them."
+            f"is unknown; {flag('data')} with prices for those dates would keep them."
         )
 
     step = pd.concat([table["step"] for table in tables.values()], axis=1).max(axis=1)
@@ -138,7 +138,7 @@ def _join_series(
     if joined["y"].isna().all():
         raise InputError(
             f"No forecast of {unique_id} has an outcome in y, so there is nothing to score. "
-            "Give the prices that followed with --data SOURCE."
+            f"Give the prices that followed with {flag('data')} SOURCE."
         )
     if pending := joined["y"].isna().sum():
         notes.append(f"{unique_id}: {pending:,} rows have no outcome and are not scored.")
@@ -149,7 +149,7 @@ def _outcomes(unique_id: str, tables: Tables, prices: pd.Series | None) -> pd.Se
     """Pool the prices by date, refusing any two that disagree."""
     sources = [(name, table["y"].droplevel("cutoff").dropna()) for name, table in tables.items()]
     if prices is not None:
-        sources.append(("--data", prices))
+        sources.append((flag("data"), prices))
     pooled = pd.concat([y for _, y in sources]).groupby(level=0).first()
     for name, y in sources:
         if (wrong := _differs(y, pooled)).any():

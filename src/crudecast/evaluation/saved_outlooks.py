@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.evaluation.forecast_tables import Tables
 from crudecast.evaluation.tracks import BENCHMARK, LAST_AVERAGE, is_outlook, months_ahead
 
@@ -34,7 +34,7 @@ def open_months(tables: Tables, notes: list[str]) -> Tables:
     if not kept:
         raise InputError(
             f"{outlook} holds only a month that was over when it was saved, which is no forecast."
-            " Save an outlook with --months 1 or more."
+            f" Save an outlook with {flag('months')} 1 or more."
         )
     notes.append("These are monthly averages. A step is a month, and 0 is the cutoff's own.")
     if over:
@@ -54,6 +54,6 @@ def check_prices(tables: Tables, averages: pd.Series) -> None:
         wrong = np.isfinite(before) & (gaps > _REVISION * averages.abs().median())
         if wrong.all():
             raise InputError(
-                f"{months.iloc[0] - 1} averaged {before[0]:g} in --data, but {name} has a last"
-                f" average of {ours[0]:g}. Give the prices that the outlook was made from."
+                f"{months.iloc[0] - 1} averaged {before[0]:g} in {flag('data')}, but {name} has a"
+                f" last average of {ours[0]:g}. Give the prices that the outlook was made from."
             )

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
-from crudecast.evaluation.tracks import BENCHMARK, KEYS, Track, model_columns, records
-from crudecast.evaluation.verdicts import verdict
+from crudecast.evaluation.comparisons import Verdict, price_verdict
+from crudecast.evaluation.tracks import BENCHMARK, Track, model_columns, tracks
 from crudecast.scores import bands, coverage, point, significance
 from crudecast.scores.undefined import mean, ratio
 
@@ -25,11 +24,24 @@ BAND_TESTS = ["kupiec", "christoffersen"]
 Row = dict[str, Any]
 
 
+class FirstStep(NamedTuple):
+    """By date: the rows, each rival's squared error ``saved`` so far, and the first's breaches."""
+
+    rows: pd.DataFrame
+    saved: pd.DataFrame
+    outside: dict[float, pd.Series]
+
+
 @dataclass(frozen=True, eq=False)
 class Scoreboard:
     """The evidence on a backtest, as tables that are each computed when first read.
 
     A model is scored on the rows where it, no-change and the outcome are all known.
+
+    Attributes:
+        frame: Columns ``unique_id, ds, cutoff, y, no-change`` and each model's ``<model>``,
+            ``<model>-lo-80``, ``<model>-hi-80`` and so on. A row's step is its date's rank within
+            its cutoff, unless there is a ``step`` column.
     """
 
     frame: pd.DataFrame
@@ -37,17 +49,17 @@ class Scoreboard:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Point and band scores for each ``unique_id``, ``model`` and ``step``."""
-        return self._score_table(map(_scores, self._records))
+        return self._score_table(map(_scores, self._tracks))
 
     @cached_property
     def by_year(self) -> pd.DataFrame:
         """The scores for each ``year`` of the cutoff."""
 
         def rows() -> Iterator[Row]:
-            for record in self._records:
-                years = record.cutoff.astype("datetime64[Y]").astype(int) + 1970
+            for track in self._tracks:
+                years = track.cutoff.astype("datetime64[Y]").astype(int) + 1970
                 for year in np.unique(years):
-                    yield {"year": year} | _scores(record.where(years == year))
+                    yield {"year": year} | _scores(track.where(years == year))
 
         return self._score_table(rows(), "year")
 
@@ -55,10 +67,10 @@ class Scoreboard:
     def by_regime(self) -> pd.DataFrame:
         """The scores for each ``regime``: thirds by the volatility known at the cutoff."""
         rows = (
-            {"regime": name} | _scores(record.where(record.regime == third))
-            for record in self._records
+            {"regime": name} | _scores(track.where(track.regime == third))
+            for track in self._tracks
             for third, name in enumerate(REGIMES)
-            if third in record.regime
+            if third in track.regime
         )
         return self._score_table(rows, "regime")
 
@@ -73,10 +85,10 @@ class Scoreboard:
         band: ``kupiec-95``, ``christoffersen-95`` and so on.
         """
         rivals: dict[tuple[str, int], list[Track]] = {}
-        for record in self._records:
-            rivals.setdefault((record.unique_id, record.step), []).append(record)
+        for track in self._tracks:
+            rivals.setdefault((track.unique_id, track.step), []).append(track)
         mcs = {r: p for group in rivals.values() for r, p in _confidence_set(group).items()}
-        rows = [_tests(record) | {"mcs": mcs[record]} for record in self._records]
+        rows = [_tests(track) | {"mcs": mcs[track]} for track in self._tracks]
         table = pd.DataFrame(rows, columns=[*LABELS, *TESTS, *self._by_level(BAND_TESTS)])
         table["dm-holm"] = table.groupby(["unique_id", "model"])["dm"].transform(
             lambda pvalues: significance.holm(pvalues.to_numpy())
@@ -86,56 +98,65 @@ class Scoreboard:
         return table
 
     @cached_property
-    def verdicts(self) -> pd.DataFrame:
-        """For each ``unique_id`` and ``model``: ``skill``, and the ``verdict`` in a sentence."""
-        rows = []
-        for unique_id, series in self.frame.groupby("unique_id", sort=False):
-            for model in model_columns(series.columns):
-                if series[model].notna().any():
-                    own = [r for r in self._records if (r.unique_id, r.model) == (unique_id, model)]
-                    rows.append((unique_id, model, *verdict(model, own)))
-        return pd.DataFrame(rows, columns=["unique_id", "model", "skill", "verdict"])
+    def standings(self) -> dict[tuple[str, str], Verdict]:
+        """The verdict on each ``unique_id`` and ``model``."""
+        own: dict[tuple[str, str], list[Track]] = {
+            (unique_id, model): []
+            for unique_id, series in self.frame.groupby("unique_id", sort=False)
+            for model in model_columns(series.columns)
+            if series[model].notna().any()
+        }
+        for track in self._tracks:
+            own[track.unique_id, track.model].append(track)
+        return {key: price_verdict(key[1], found) for key, found in own.items()}
+
+    def first_step(self, unique_id: str) -> FirstStep:
+        """Follow one series' forecasts at their first step through time."""
+        rows = self.frame[self.frame["unique_id"] == unique_id].dropna(subset="y")
+        rows = rows.sort_values("ds").drop_duplicates("cutoff").set_index("ds")
+        levels = model_columns(self.frame.columns)
+        rivals = [model for model in levels if model != BENCHMARK] or [BENCHMARK]
+        errors = rows[list(levels)].sub(rows["y"], axis=0) ** 2
+        outside = {
+            level: rows["y"][(rows["y"] < rows[lower]) | (rows["y"] > rows[upper])]
+            for level, (lower, upper) in list(levels[rivals[0]].items())[-1:]
+        }
+        return FirstStep(rows, errors[rivals].rsub(errors[BENCHMARK], axis=0).cumsum(), outside)
+
+    def calibration(self, unique_id: str) -> pd.DataFrame:
+        """Give, by level, the percentage of one series' prices inside each model's bands."""
+        scores = self.scores[self.scores["unique_id"] == unique_id]
+        held = 100 * scores.groupby("model", sort=False)[self._by_level(["picp"])].mean().T
+        return held.set_axis(self._levels).dropna(axis=1, how="all")
+
+    @property
+    def _levels(self) -> list[float]:
+        return sorted(
+            {level for own in model_columns(self.frame.columns).values() for level in own}
+        )
 
     @cached_property
-    def _records(self) -> list[Track]:
-        return list(records(self.frame))
+    def _tracks(self) -> list[Track]:
+        return list(tracks(self.frame))
 
     def _by_level(self, names: list[str]) -> list[str]:
-        levels = {level for own in model_columns(self.frame.columns).values() for level in own}
-        return [f"{name}-{level:g}" for level in sorted(levels) for name in names]
+        return [f"{name}-{level:g}" for level in self._levels for name in names]
 
     def _score_table(self, rows: Iterable[Row], *split: str) -> pd.DataFrame:
         columns = [*LABELS, *split, *SCORES, *SHARES, "pinball", *self._by_level(BAND_SCORES)]
         return pd.DataFrame(list(rows), columns=columns)
 
 
-def scoreboard(frame: pd.DataFrame) -> Scoreboard:
-    """Score a backtest table.
-
-    Args:
-        frame: Columns ``unique_id, ds, cutoff, y, no-change`` and each model's ``<model>``,
-            ``<model>-lo-80``, ``<model>-hi-80`` and so on. Rows whose ``y`` is NaN are not scored.
-            A row's step is its date's rank within its cutoff, unless there is a ``step`` column.
-    """
-    needed = [*KEYS, "y", BENCHMARK]
-    if missing := [name for name in needed if name not in frame]:
-        raise InputError(
-            f"The table has no column {', '.join(missing)}. Scoring needs {', '.join(needed)}: "
-            "pass a backtest, or prepare the table with join_forecasts."
-        )
-    return Scoreboard(frame)
-
-
-def _labels(record: Track) -> Row:
-    return {name: getattr(record, name) for name in LABELS} | {
-        "n": len(record.y),
-        "u2": point.theil_u2(record.y, record.point, record.no_change),
+def _labels(track: Track) -> Row:
+    return {name: getattr(track, name) for name in LABELS} | {
+        "n": len(track.y),
+        "u2": point.theil_u2(track.y, track.point, track.no_change),
     }
 
 
-def _scores(record: Track) -> Row:
-    y, forecast = record.y, record.point
-    row = _labels(record) | {
+def _scores(track: Track) -> Row:
+    y, forecast = track.y, track.point
+    row = _labels(track) | {
         "rmse": point.rmse(y, forecast),
         "mae": point.mae(y, forecast),
         "mape": point.mape(y, forecast),
@@ -144,7 +165,7 @@ def _scores(record: Track) -> Row:
         "u1": point.theil_u1(y, forecast),
     }
     row.update(zip(SHARES, point.theil_shares(y, forecast), strict=True))
-    banded = record.banded()
+    banded = track.banded()
     if banded.bands:
         row["pinball"] = mean(bands.band_pinball(banded.y, banded.point, banded.bands))
     for level, band in banded.bands.items():
@@ -155,17 +176,17 @@ def _scores(record: Track) -> Row:
     return row
 
 
-def _tests(record: Track) -> Row:
-    y, forecast, no_change, overlap = record.y, record.point, record.no_change, record.overlap
-    ours, theirs = record.pinball_losses()
-    row = _labels(record) | {
-        "dm": significance.diebold_mariano(*record.squared_errors(), overlap).pvalue,
+def _tests(track: Track) -> Row:
+    y, forecast, no_change, overlap = track.y, track.point, track.no_change, track.overlap
+    ours, theirs = track.pinball_losses()
+    row = _labels(track) | {
+        "dm": significance.diebold_mariano(*track.squared_errors(), overlap).pvalue,
         "cw": significance.clark_west(y, forecast, no_change, overlap).pvalue,
         "pt": significance.pesaran_timmermann(y - no_change, forecast - no_change, overlap).pvalue,
         "pinball-ratio": ratio(ours.sum(), theirs.sum()),
         "dm-pinball": significance.diebold_mariano(ours, theirs, overlap).pvalue,
     }
-    banded = record.banded()
+    banded = track.banded()
     for level, band in banded.bands.items():
         breached = bands.breaches(banded.y, *band)
         row[f"kupiec-{level:g}"] = coverage.kupiec(breached, level, overlap).pvalue
@@ -175,7 +196,7 @@ def _tests(record: Track) -> Row:
 
 def _confidence_set(rivals: list[Track]) -> dict[Track, float]:
     """Compare squared errors on the cutoffs that all the rivals share."""
-    shared = reduce(np.intersect1d, (record.cutoff for record in rivals))
+    shared = reduce(np.intersect1d, (track.cutoff for track in rivals))
     losses = np.column_stack([r.squared_errors()[0][np.isin(r.cutoff, shared)] for r in rivals])
     pvalues = significance.model_confidence_set(losses, max(r.overlap for r in rivals))
     return dict(zip(rivals, pvalues.tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""A backtest table as arrays: one record for each series, model and step."""
+"""A backtest table as arrays: one track for each series, model and step."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -131,8 +131,8 @@ def steps(frame: pd.DataFrame) -> pd.Series:
     return frame.groupby(["unique_id", "cutoff"])["ds"].rank(method="dense").astype(int)
 
 
-def records(frame: pd.DataFrame) -> Iterator[Track]:
-    """Split a backtest table by series, then model, then step, leaving out empty records."""
+def tracks(frame: pd.DataFrame) -> Iterator[Track]:
+    """Split a backtest table by series, then model, then step, leaving out empty tracks."""
     models = model_columns(frame.columns)
     for unique_id, rows in frame.assign(step=steps(frame)).groupby("unique_id", sort=False):
         rows = rows.sort_values(["cutoff", "ds"])

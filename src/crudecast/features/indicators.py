@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from crudecast.arrays import Bools, Floats
 from crudecast.errors import InputError
+from crudecast.market.history import History
 
 NAMES = (
     *("WMA", "DEMA", "ADX", "MACD", "CCI", "Mo", "RSI", "ATR", "CLV", "CMF"),
@@ -94,6 +95,28 @@ def indicator_inputs(
         ease = _ratio(values["EMV"] / 10_000 * _window_sum(bars.volume, 20) / 20, ranges**2)
         values["EMV"] = ease / (1 + abs(ease))
     return {name: values[name].clip(-_LIMIT, _LIMIT) for name in NAMES if name in values}
+
+
+def indicators_of(history: History) -> dict[str, Floats]:
+    """The indicators that a history's columns allow, with known rolls taken out of its bars."""
+    columns, rolled = history.columns, history.held - history.close
+    if not {"high", "low"} <= columns.keys():
+        return indicator_inputs(history.held)
+    high, low = columns["high"] + rolled, columns["low"] + rolled
+    return indicator_inputs(history.held, high, low, columns.get("volume"))
+
+
+def missing_indicators(history: History) -> list[str]:
+    """Name, in a note, the indicators that a history's columns do not allow."""
+    allowed = indicators_of(history.tail(1))
+    missing = [name for name in NAMES if name not in allowed]
+    if not missing:
+        return []
+    lacking = "volumes" if "ATR" in allowed else "highs and lows"
+    return [
+        f"Without {lacking}, {len(allowed)} of the {len(NAMES)} indicators are used."
+        f" Left out: {', '.join(missing)}."
+    ]
 
 
 @dataclass(frozen=True)

@@ -1,54 +1,67 @@
 """How large the next moves will be: a gamma regression on whatever the history holds."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import State
 from crudecast.features.returns import CAP, Returns, smooth
 from crudecast.learners.scaling import standardise
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
 
+# These three were chosen by pinball loss on WTI and Brent; docs/benchmarks.md says on which years.
 TRAINING_ROWS = 8000
 _HALF_LIFE = 1000
 _RIDGE = 60.0
+
 _IMPLIED_NAME = re.compile(r"ovx|vix|implied|volatility|\biv\b", re.IGNORECASE)
 
 
-def fit_volatility(history: History, horizon: int) -> State:
-    """Regress the mean absolute return over the next 1..horizon steps on today's inputs.
+@dataclass(frozen=True, eq=False)
+class VolatilityRegression:
+    """A HAR-like regression of the mean absolute return over the next 1..horizon steps.
 
     A path's mean absolute return, helped by its ranges, is a far less noisy target than its one
     overall change. The log link keeps forecasts positive, and the ridge pulls a short history
     toward plain exponential smoothing.
+
+    Attributes:
+        implied: The drivers taken for implied volatility.
+        slopes: (1 + inputs, horizon).
     """
-    returns = Returns.of(history)
-    implied = [name for name, v in history.drivers.items() if _is_implied(name, v, returns)]
-    anchor, inputs = _inputs(history, returns, implied)
-    first = min(returns.settled, len(history) - 1)
-    standardiser = Standardiser.fit(inputs[first:])
-    x = _with_intercept(standardiser(inputs[first:]))
 
-    daily = np.abs(returns.per_step)
-    ranges = _ranges(history, returns)
-    daily = np.where(np.isfinite(ranges), (daily + ranges) / 2, daily)
-    totals = np.append(np.cumsum(np.where(np.isnan(daily), anchor, daily)), [np.nan] * horizon)
-    ahead = np.lib.stride_tricks.sliding_window_view(totals[1:], horizon) - totals[:-horizon, None]
-    y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[first:]
-    # A quiet spell followed by any move at all gives ratios that would swamp the rest.
-    slopes = _gamma_regression(x, np.clip(y, 1e-3, CAP))
-    return State(vars(standardiser) | {"slopes": slopes}, {"drivers": implied})
+    implied: list[str]
+    standardiser: Standardiser
+    slopes: Floats
 
+    @classmethod
+    def fit(cls, history: History, horizon: int) -> "VolatilityRegression":
+        """Learn from every row whose following steps are known."""
+        returns = Returns.of(history)
+        implied = [name for name, v in history.drivers.items() if _is_implied(name, v, returns)]
+        anchor, inputs = _inputs(history, returns, implied)
+        first = min(returns.settled, len(history) - 1)
+        standardiser = Standardiser.fit(inputs[first:])
+        x = _with_intercept(standardiser(inputs[first:]))
 
-def expected_moves(state: State, history: History) -> Floats:
-    """The absolute change to expect 1..horizon steps after each row, in price units."""
-    returns = Returns.of(history)
-    anchor, inputs = _inputs(history, returns, state.facts["drivers"])
-    x = _with_intercept(Standardiser.from_arrays(state.arrays)(inputs))
-    factors = np.exp(x @ state.arrays["slopes"])
-    return (returns.base * anchor)[:, None] * factors * np.sqrt(np.arange(1, factors.shape[1] + 1))
+        daily, ranges = np.abs(returns.per_step), _ranges(history, returns)
+        daily = np.where(np.isfinite(ranges), (daily + ranges) / 2, daily)
+        totals = np.append(np.cumsum(np.where(np.isnan(daily), anchor, daily)), [np.nan] * horizon)
+        ahead = sliding_window_view(totals[1:], horizon) - totals[:-horizon, None]
+        y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[first:]
+        # A quiet spell followed by any move at all gives ratios that would swamp the rest.
+        return cls(implied, standardiser, _gamma_regression(x, np.clip(y, 1e-3, CAP)))
+
+    def expected_moves(self, history: History) -> Floats:
+        """The absolute change to expect 1..horizon steps after each row, in price units."""
+        returns = Returns.of(history)
+        anchor, inputs = _inputs(history, returns, self.implied)
+        factors = np.exp(_with_intercept(self.standardiser(inputs)) @ self.slopes)
+        steps = np.arange(1, factors.shape[1] + 1)
+        return (returns.base * anchor)[:, None] * factors * np.sqrt(steps)
 
 
 def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Floats, Floats]:

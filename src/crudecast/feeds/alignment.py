@@ -3,11 +3,10 @@
 import numpy as np
 
 from crudecast.arrays import Dates, Floats
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.quotes import Quotes
 from crudecast.market.calendars import DAY, MONTHS, WEEKDAYS, Calendar, business_days
 from crudecast.market.publication import Publication, after_days
-from crudecast.options import flag
 
 
 def publication_of(quotes: Quotes, lag: int | None, name: str) -> Publication:

@@ -62,4 +62,4 @@ def bridged(
         f" {label(dates[-1])} are estimated from the changes of {name}, the bands are widened for"
         " that, and the horizon counts from the newest day."
     )
-    return replace(target, dates=dates, columns=values).noting(note)
+    return replace(target, dates=dates, columns=values, bridge=name).noting(note)

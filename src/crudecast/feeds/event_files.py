@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Dates
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.cleaning import in_order
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.shapes import as_texts
@@ -13,7 +13,6 @@ from crudecast.feeds.side_tables import frame_of, named_column, open_table
 from crudecast.market.calendars import FRIDAY, weekday
 from crudecast.market.events import NO_DAYS, ORDINARY, SURPRISE, EventCalendar, Kind
 from crudecast.market.publication import EIA_WEEKLY, Publication, after_days
-from crudecast.options import flag
 from crudecast.plurals import counted
 
 MAX_KINDS = 40

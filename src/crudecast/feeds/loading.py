@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Floats
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.bridge import bridged
 from crudecast.feeds.cleaning import new_york_day
@@ -22,7 +22,6 @@ from crudecast.market.calendars import DAY
 from crudecast.market.expiry import roll_column, strays_from_front
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import CURVE, DRIVER, STEPS, History, Markets
-from crudecast.options import flag
 from crudecast.plurals import counted
 
 Drivers = Mapping[str, Quotes | None]
@@ -209,7 +208,7 @@ def _completed(quotes: Quotes, curve: Mapping[str, Floats]) -> History:
     if calendar.market and calendar.frequency == "daily" and not calendar.spot:
         columns["roll"] = roll_column(calendar.market, dates, quotes.close, curve)
     reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
-    return History(quotes.name, dates, columns, calendar, *reading)
+    return History(quotes.name, dates, columns, calendar, *reading, quotes.bridge)
 
 
 def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:

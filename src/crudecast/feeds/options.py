@@ -1,12 +1,11 @@
 """The options that say how a source is read. They load no library, so that help is quick."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, TypeAlias
 
-from crudecast.errors import InputError
-from crudecast.options import Option, Options, flag, one_of, pairs, whole
+from crudecast.errors import InputError, flag
+from crudecast.options import Option, Options, one_of, pairs, whole
 
 Source: TypeAlias = Any
 """A path, ``-``, an address, a name, ``service:ID`` or a pandas object."""
@@ -39,7 +38,6 @@ def _lags(value: Any, name: str) -> dict[str, int]:
     return {key: days(lag, f"{name} for {key}:") for key, lag in pairs(value, name).items()}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Reading(Options):
     """How to read one source."""
 
@@ -56,7 +54,6 @@ class Reading(Options):
     no_cache: NoCache = False
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Loading(Reading):
     """How to read a source, and what to read beside it."""
 

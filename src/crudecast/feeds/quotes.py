@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from crudecast.arrays import Bools, Dates
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds import cleaning
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.columns import BARS, choose_columns, split_series, unit_of
@@ -20,7 +20,6 @@ from crudecast.feeds.sources.services import usual_publication
 from crudecast.market.calendars import infer_calendar, infer_frequency
 from crudecast.market.history import History
 from crudecast.market.publication import Publication
-from crudecast.options import flag
 
 
 @dataclass(frozen=True, eq=False)

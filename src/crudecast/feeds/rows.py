@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from crudecast.arrays import Bools, Floats
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds import cleaning, suspects
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import DatedTable
-from crudecast.options import flag
 from crudecast.plurals import counted
 
 _REMEDIES = (

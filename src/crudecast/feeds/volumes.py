@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Ints
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
 from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
-from crudecast.options import flag
 
 _UNITS = {
     "barrel": "bbls?|barrels?",

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import rebuild, setting
+from crudecast.engine import Fit, Job, Model, Point, Reach, setting
+from crudecast.engine.settings import rebuild
 from crudecast.errors import InputError, blaming, unknown
 from crudecast.forecasters.point.decompositions import Decomposition
 from crudecast.forecasters.point.learning import Kelm, Regressor
@@ -37,7 +36,7 @@ class Function(Model):
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=min(self.window, 30), prices=self.window)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: Fit, history: History, job: Job) -> Point:
         window = history.tail(self.window)
         prices = pd.Series(window.held, window.dates, name="close", copy=True)
         with blaming(f"{self.name}(prices, horizon)"):
@@ -47,7 +46,7 @@ class Function(Model):
                 f"{self.name} gave {len(row)} values for a horizon of {job.horizon}."
                 " Return one price for each step."
             )
-        return row
+        return Point(row)
 
 
 def find(reference: str) -> Any:

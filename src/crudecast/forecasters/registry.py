@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crudecast.engine.model import Model
+from crudecast.engine import Model, Point, Quantiles
 from crudecast.engine.settings import check_names, configure
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError, flag, unknown
 from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.density.conformal import Conformal
 from crudecast.forecasters.density.mxq import Mxq
@@ -23,6 +23,7 @@ from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.naive import BENCHMARK, NoChange
 from crudecast.forecasters.point.stacks import Blend, Stack
+from crudecast.options import names
 
 DEFAULT = "auto"
 
@@ -74,13 +75,6 @@ MEMBER_SETTINGS = ("members", "add")
 """Settings that take model names: one replaces a combination's members, the other adds to them."""
 
 
-def split_names(names: str | Sequence[Any]) -> list[Any]:
-    """Accept ``"a,b"`` as well as a sequence."""
-    if not isinstance(names, str):
-        return list(names)
-    return [name.strip() for name in names.split(",") if name.strip()]
-
-
 def resolve(name: str | Model, known: Mapping[str, Model] = MODELS) -> Model:
     """Find a model by its name, or by ``module:name`` for a user's own."""
     if not isinstance(name, str):
@@ -93,13 +87,13 @@ def resolve(name: str | Model, known: Mapping[str, Model] = MODELS) -> Model:
 
 
 def choose(
-    names: str | Model | Sequence[str | Model], known: Mapping[str, Model] = MODELS
+    given: str | Model | Sequence[str | Model], known: Mapping[str, Model] = MODELS
 ) -> dict[str, Model]:
     """Resolve a user's list of models, keyed by the names of their columns."""
-    listed = split_names(names) if isinstance(names, str | Sequence) else [names]
+    listed = names(given)
     if not listed:
         raise InputError(
-            "No model was named. Give one with --model; `crudecast models` lists them."
+            f"No model was named. Give one with {flag('model')}; `crudecast models` lists them."
         )
     chosen: dict[str, Model] = {}
     for place, each in enumerate(listed, 1):
@@ -125,12 +119,41 @@ def configured(
     return dict(zip(models, chosen, strict=True))
 
 
-def with_bands(model: Model, probabilities: tuple[float, ...], interval: str | None) -> Bands:
-    """Wrap a point forecaster in the named interval method, or in its default one."""
+def with_bands(model: Model, interval: str | None = None) -> Model:
+    """Give a model the named interval method; by default its own distribution, or its usual one."""
+    if model.gives not in (Point, Quantiles):
+        raise InputError(
+            f"{model.name} does not forecast prices. Choose from: {', '.join(MODELS)}."
+        )
+    if model.gives is Quantiles and interval is None:
+        return model
     interval = interval or ("mxq" if isinstance(model, Stack) else "conformal")
     if interval not in INTERVALS:
         raise unknown("interval method", interval, INTERVALS)
-    return INTERVALS[interval](centre=model, probabilities=probabilities)
+    return INTERVALS[interval](centre=model)
+
+
+def beside_benchmark(
+    given: Any, interval: str | None, preset: str | None, settings: Mapping[str, Any] | None
+) -> dict[str, Model]:
+    """Give the models asked for, with their bands, and no-change beside them."""
+    banded = {name: with_bands(model, interval) for name, model in choose(given).items()}
+    banded.setdefault(BENCHMARK, with_bands(MODELS[BENCHMARK]))
+    return configured(banded, preset, settings)
+
+
+def of_family(
+    command: str, given: Any, added: Sequence[str], preset: str | None, settings: Any
+) -> dict[str, Any]:
+    """Give the models asked for among one command's own, and those that it always adds."""
+    known = FAMILIES[command]
+    chosen = choose(given, known)
+    for name, model in chosen.items():
+        if not isinstance(model, tuple(map(type, known.values()))) or getattr(
+            model, "same_day", False
+        ):
+            raise InputError(f"{name} is no model of {command}. Choose from: {', '.join(known)}.")
+    return configured(chosen | {n: known[n] for n in added if n not in chosen}, preset, settings)
 
 
 def _label(name: str | Model) -> str:

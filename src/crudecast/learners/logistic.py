@@ -10,7 +10,6 @@ from scipy.special import expit, logit
 from crudecast.arrays import Bools, Floats
 from crudecast.errors import InputError, unknown
 from crudecast.learners import proximal
-from crudecast.learners.fitted import ArrayRecord
 from crudecast.learners.scaling import check_new_rows, check_rows, standardise
 from crudecast.learners.validation import check_split, strongest_within_noise
 
@@ -84,7 +83,7 @@ DEFAULTS = LogisticSettings()
 
 
 @dataclass(frozen=True)
-class LogisticFit(ArrayRecord):
+class LogisticFit:
     """A fitted model, written in terms of the original inputs whatever the projection.
 
     Attributes:

@@ -1,7 +1,6 @@
 """Standardised inputs, with absent ones replaced by what the others imply."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -36,11 +35,6 @@ class Standardiser:
         # Correlations measured on different rows need not be consistent with one another.
         values, vectors = np.linalg.eigh(z.T @ z / np.maximum(present.T @ present, 1))
         return cls(usable, mean, scale, vectors * np.maximum(values, 1e-3) @ vectors.T)
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, Any]) -> "Standardiser":
-        """Rebuild from a dictionary that includes ``vars(standardiser)``."""
-        return cls(arrays["usable"], arrays["mean"], arrays["scale"], arrays["correlation"])
 
     def __call__(self, x: Floats, limit: float = _LIMIT) -> Floats:
         """Give (rows, usable inputs), all finite and within ``limit`` deviations."""

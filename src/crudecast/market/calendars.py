@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
-from crudecast.errors import InputError
-from crudecast.options import flag
+from crudecast.errors import InputError, flag
 
 MARKETS = ("wti", "brent")
 WEEKDAYS = "1111100"

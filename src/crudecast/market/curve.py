@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crudecast.arrays import Dates, Floats, Ints
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.market.expiry import expiry_dates, front_month, rolls_ahead, strays_from_front
 from crudecast.market.history import CURVE, History
 
@@ -49,7 +49,7 @@ class Curve:
             raise InputError(
                 f"The curve's nearest contract is usually {theirs:.4g} and {history.name} is"
                 f" {ours:.4g}, so they are not in the same unit. Convert the curve (a barrel is"
-                " 42 gallons), or leave out --curve."
+                f" 42 gallons), or leave out {flag('curve')}."
             )
         row, known = quoted[-1], np.isfinite(table[quoted[-1]])
         numbers = np.array([int(name[1:]) for name in columns])
@@ -103,8 +103,9 @@ def curve_notes(history: History, dates: Dates) -> list[str]:
         notes.append(f"The curve of {history.calendar.label(curve.date)} is used.")
     if market is None:
         notes.append(
-            f"Without --market, m1 is taken to expire at the end of {curve.date.astype('M8[M]')},"
-            " m2 a month later, and so on. Give --market wti or brent for the true expiries."
+            f"Without {flag('market')}, m1 is taken to expire at the end of"
+            f" {curve.date.astype('M8[M]')}, m2 a month later, and so on. Give {flag('market')} wti"
+            " or brent for the true expiries."
         )
     if (dates.astype("M8[D]") > last).any():
         notes.append(
@@ -122,7 +123,7 @@ def expiry_notes(history: History, horizon: int) -> list[str]:
     expiry = expiry_dates(market, front_month(market, history.dates[-1:]))[0]
     first = jumps[np.flatnonzero(jumps)[0]]
     if np.isnan(first):
-        size = "an amount that is unknown without a --curve that has m1 and m2"
+        size = f"an amount that is unknown without a {flag('curve')} that has m1 and m2"
     else:
         size = f"{first:+.4g}, which the prices shown include"
     notes = [

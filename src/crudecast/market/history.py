@@ -51,6 +51,7 @@ class History:
         notes: What was dropped or assumed on loading.
         taken: The source's own name for each column that was read.
         dropped: How many of its rows were left out, by reason.
+        bridge: The driver whose changes gave the estimated rows, if there are any.
         markets: Other series on their own calendars, such as the drivers, cut as this one is.
         published: For one of those, the moment at which each row became known.
     """
@@ -63,6 +64,7 @@ class History:
     notes: tuple[str, ...] = ()
     taken: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
+    bridge: str | None = None
     markets: Markets = field(default_factory=Markets)
     published: Dates | None = None
 

@@ -1,16 +1,20 @@
 """What the three reproductions share: finding their data, and the published figures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from crudecast.api.choices import Settings
+from crudecast.api.requests import ReproduceRequest
 from crudecast.api.run import Run
-from crudecast.errors import InputError
-from crudecast.feeds.options import Reading, Source
+from crudecast.arrays import Ints
+from crudecast.engine import Model, Record
+from crudecast.errors import InputError, flag
+from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.feeds.quotes import read_series
 from crudecast.market.history import History
 from crudecast.report.document import Block
@@ -32,28 +36,43 @@ _NAMED = {
 class Study:
     """One reproduction as it is being put together."""
 
-    run: Run
-    folder: Path | None
-    full: bool
-    settings: Settings
+    run: Run[ReproduceRequest]
     answer: str = ""
     figures: list[pd.DataFrame] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The user's changes to the paper's settings."""
+        return dict(self.run.request.settings or {})
+
+    def history(self, source: Source, last: str, **beside: Any) -> History:
+        """Load one series up to the end of the paper's sample."""
+        options = Loading(as_of=last, no_cache=self.run.request.no_cache, **beside)
+        return self.run.only(self.run.read(source, options, replay=False))
+
+    def walk(
+        self, history: History, models: Mapping[str, Model], horizon: int, cutoffs: Ints
+    ) -> Record:
+        """Run models on one series."""
+        return self.run.walk(models, horizon, lambda *_: cutoffs, [history])[0]
+
     def file(self, name: str) -> Path | None:
         """Find one of the user's files by its name without the ending."""
-        return min(self.folder.glob(f"{name}.*"), default=None) if self.folder else None
+        folder = self.run.request.data
+        return min(Path(folder).glob(f"{name}.*"), default=None) if folder else None
 
     def source(self, name: str, last: str) -> Source | None:
         """Find a series that reaches ``last``, or note that it cannot be had."""
-        source = self.file(name) if self.folder else _NAMED.get(name)
+        request = self.run.request
+        source = self.file(name) if request.data else _NAMED.get(name)
         try:
             if source is None:
-                where = self.folder or "a folder given with --data, as no free source has it"
+                where = (
+                    request.data or f"a folder given with {flag('data')}, as no free source has it"
+                )
                 raise InputError(f"Put {name}.csv in {where}.")
-            quotes = read_series(
-                source, Reading(as_of=last, no_cache=bool(self.run.options.get("no_cache")))
-            )
+            quotes = read_series(source, Reading(as_of=last, no_cache=request.no_cache))
             if quotes[0].dates[-1] < np.datetime64(last) - 7:
                 raise InputError(f"It ends before {last}, the end of the paper's sample.")
         except InputError as error:

@@ -1,9 +1,10 @@
 """The second paper: deep multiple kernel learning against three baselines."""
 
+import numpy as np
 import pandas as pd
 
 from crudecast.evaluation.layout import forecast_table
-from crudecast.evaluation.scoreboard import scoreboard
+from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.feeds.describe import describe
 from crudecast.feeds.options import Source
 from crudecast.forecasters import registry
@@ -38,9 +39,7 @@ def rebuild_paper(study: Study) -> None:
     for market, source in sources.items():
         drivers = {} if market not in _CRUDES | supplied else sources
         drivers = {name: other for name, other in drivers.items() if name != market}
-        history = study.run.only(
-            study.run.read(source, as_of=LAST, drivers=drivers, lags=dict.fromkeys(drivers, 0))
-        )
+        history = study.history(source, LAST, drivers=drivers, lags=dict.fromkeys(drivers, 0))
         about = describe(since(history, FIRST))
         facts = {name: getattr(about, name) for name in _MOMENTS}
         facts |= {f"adf-{test.lags}": test.p_value for test in about.unit_root}
@@ -48,17 +47,11 @@ def rebuild_paper(study: Study) -> None:
             study.add("dmkl", market, CAUSAL, pd.DataFrame([{"model": "data", "step": 0} | facts]))
         )
         if market in _CRUDES | supplied:
-            [record] = study.run.walk(
-                [history], models, 1, lambda h, _: range(len(h) - 1 - _TEST_ROWS, len(h) - 1)
-            )
-            table = forecast_table(record, {}).assign(
-                **{n: record.rows(m)[:, 0] for n, m in models.items()}
-            )
-            scores = scoreboard(table).scores.assign(mse=lambda s: s["rmse"] ** 2)
+            cutoffs = np.arange(-_TEST_ROWS, 0) + len(history) - 1
+            table = forecast_table(study.walk(history, models, 1, cutoffs), models)
+            scores = Scoreboard(table).scores.assign(mse=lambda s: s["rmse"] ** 2)
             scored[market] = scores[["model", "step", *_METRICS]]
             charts += _charts(market, table.set_index("ds"))
-    # Each crude repeats the same remarks on the same drivers.
-    study.run.notes[:] = [note for note in study.run.notes if "driver " not in note.lower()]
     study.run.notes.append(
         "As in the paper, each input counts as known on the evening of its date."
         " On its own market's holidays the forecasts go without it."

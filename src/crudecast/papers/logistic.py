@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from crudecast.api.events import events
+from crudecast.api.events import run_events
+from crudecast.api.requests import EventsRequest
+from crudecast.api.run import Run
 from crudecast.engine.settings import check_names, configure
-from crudecast.evaluation.direction import direction_scores, direction_table
+from crudecast.errors import flag
+from crudecast.evaluation.direction import DirectionScoreboard, direction_table
 from crudecast.feeds.options import Source
 from crudecast.forecasters.direction.classifiers import CLASSIFIERS
 from crudecast.market.history import History
 from crudecast.papers.common import CAUSAL, HINDSIGHT, Study, side_by_side, since
 from crudecast.report.document import Heading, Table
-from crudecast.views.direction import roc_charts
+from crudecast.views.direction import roc_chart
 
 TITLE = "Sparse logistic direction, with event tables"
 FIRST, LAST = "2024-05-01", "2024-06-28"
@@ -24,11 +28,11 @@ def rebuild_paper(study: Study) -> None:
     """Fill the study with the confusion matrices, scores, ROC curves and event tables."""
     claims = []
     if (hourly := study.source("brent_hourly", LAST)) is not None:
-        history = since(study.run.only(study.run.read(hourly, as_of=LAST)), FIRST)
+        history = since(study.history(hourly, LAST), FIRST)
         study.blocks.append(Heading("Brent, hourly bars of May and June 2024"))
         claims.append(f"On hourly bars {_classify(study, 'brent-hourly', history)}")
     if (daily := study.source("brent_futures", LAST)) is not None:
-        history = study.run.only(study.run.read(daily, as_of=LAST))
+        history = study.history(daily, LAST)
         study.blocks.append(Heading("Brent futures, the long daily sample"))
         claims.append(f"On daily bars {_classify(study, 'brent-daily', history)}")
         _event_tables(study, daily, history.calendar.label(history.dates[_split(history)]))
@@ -41,23 +45,26 @@ def _split(history: History) -> int:
 
 def _classify(study: Study, market: str, history: History) -> str:
     split = _split(history)
-    check_names(tuple(CLASSIFIERS.values()), study.settings or {})
+    check_names(tuple(CLASSIFIERS.values()), study.settings)
     # With its usual caution a model that finds nothing gives the base rate, and has no ROC curve.
-    settings = {"caution": 0, "window": 20_000} | dict(study.settings or {})
+    settings = {"caution": 0, "window": 20_000} | study.settings
     # A same-day label at the split itself is among those fitted.
-    cutoffs = range(split + 1, len(history) - 1)
+    cutoffs = np.arange(split + 1, len(history) - 1)
     figures, charts = [], []
     for protocol in (CAUSAL, HINDSIGHT):
         changes: dict = {"refit": (history.dates[split],), "same_day": protocol == HINDSIGHT}
         models: dict = {
             n: replace(configure(m, settings), **changes) for n, m in CLASSIFIERS.items()
         }
-        [record] = study.run.walk([history], models, 1, lambda *_: cutoffs)
-        table = direction_table(record, models)
-        scores = direction_scores(table).drop(columns=["unique_id", "ratio", "pvalue"])
+        board = DirectionScoreboard(
+            direction_table(study.walk(history, models, 1, cutoffs), models)
+        )
+        scores = board.scores.drop(columns=["unique_id", "ratio", "pvalue"])
         scores.columns = scores.columns.str.replace("_", "-")
         figures.append(study.add("logistic", market, protocol, scores.assign(step=1)))
-        charts += [replace(c, title=f"{c.title}, {protocol}") for c in roc_charts(table)]
+        charts += [
+            replace(c, title=f"{c.title}, {protocol}") for c in roc_chart(board, history.name)
+        ]
     both = pd.concat(figures)
     shown = both["metric"].isin(_SHOWN)
     counts = both[~shown].pivot_table("value", ["protocol", "model"], "metric", sort=False)
@@ -81,11 +88,13 @@ def _event_tables(study: Study, source: Source, test_start: str) -> None:
     surprises = study.file("crude_stock_changes")
     if surprises is None:
         study.run.notes.append(
-            "Went without data surprises. Give crude_stock_changes.csv in --data."
+            f"Went without data surprises. Give crude_stock_changes.csv in {flag('data')}."
         )
     models = "logistic,volatility,frequencies"
-    options: dict = study.run.options | {"as_of": LAST}
-    result = events(source, start=test_start, model=models, surprises=surprises, **options)
+    asked = {"start": test_start, "as_of": LAST, "model": models, "surprises": surprises}
+    result = run_events(
+        Run(study.run.request.part(EventsRequest, source=source, settings=None, **asked))
+    )
     rows = result.walked[result.walked["kind"].isin(_KINDS)]
     rows = rows.assign(metric=rows["kind"] + "-" + rows["bucket"].astype(str).str.replace(" ", "-"))
     study.blocks.append(Heading("Moves after events, in USD/barrel"))

@@ -6,22 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crudecast.engine.model import Model
-from crudecast.engine.record import Record
+from crudecast.engine import Model, Record
 from crudecast.engine.settings import rebuild
 from crudecast.errors import InputError
 from crudecast.evaluation.hindsight import with_hindsight
 from crudecast.evaluation.layout import forecast_table
-from crudecast.evaluation.scoreboard import scoreboard
+from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.forecasters import registry
-from crudecast.forecasters.density.bands import Bands, tail_probabilities
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.stacks import Combination
 from crudecast.market.history import History
 from crudecast.papers.common import CAUSAL, HINDSIGHT, Study, side_by_side, since
 from crudecast.report.document import Block, Chart, Fan, Heading, Table, Text, Trace
-from crudecast.views import evidence
-from crudecast.views import findings as explain
+from crudecast.views import evidence, findings
 
 TITLE = "Dual decomposition with a MOSMA-XGBoost stack"
 FIRST, LAST = "2017-01-03", "2021-10-20"
@@ -40,24 +37,22 @@ _HORIZON, _TEST_ROWS, _RECORD, _ERRORS = 3, 240, 250, 100
 
 def rebuild_paper(study: Study) -> None:
     """Fill the study with Tables 4 to 6 and the main figures."""
-    budgets = ({} if study.full else SMALLER) | dict(study.settings or {})
+    budgets = ({} if study.run.request.full else SMALLER) | study.settings
     listed = ", ".join(f"{name}={value}" for name, value in budgets.items())
-    study.blocks.append(
-        Text(f"Settings are those of Table 3{f', except {listed}' * bool(listed)}.")
-    )
+    study.blocks.append(Text(f"Settings are those of Table 3{listed and f', except {listed}'}."))
     claims = []
     for market in _MARKETS:
         if (source := study.source(f"{market}_futures", LAST)) is None:
             continue
-        history = since(study.run.only(study.run.read(source, as_of=LAST)), FIRST)
+        history = since(study.history(source, LAST), FIRST)
         figures, charts = [], []
         for protocol in (CAUSAL, HINDSIGHT):
             record, models = _walk(study, history, budgets, protocol)
-            table = _table(record, models)
+            table = forecast_table(record, models, [95])
             figures.append(study.add("mxcrv", market, protocol, _scores(table)))
             charts += _charts(f"{_MARKETS[market]}, {protocol}", table)
             if protocol == CAUSAL:
-                charts += explain.workings(models["M15"], record)
+                charts += findings.workings(record.findings(*models["M15"].family()), history.unit)
         both = pd.concat(figures)
         study.blocks += [Heading(f"{_MARKETS[market]} futures"), *_tables(market, both), *charts]
         claims.append(_claim(market, both))
@@ -68,8 +63,7 @@ def _walk(
     study: Study, history: History, budgets: dict[str, Any], protocol: str
 ) -> tuple[Record, dict[str, Any]]:
     models: dict[str, Model] = {label: registry.MODELS[name] for label, name in MODELS.items()}
-    bounds = tail_probabilities([95])
-    models |= {k: registry.with_bands(models["M15"], bounds, v) for k, v in INTERVALS.items()}
+    models |= {k: registry.with_bands(models["M15"], v) for k, v in INTERVALS.items()}
     sizes = {"record": _RECORD, "errors_kept": _ERRORS}
     models = registry.configured(models, "paper", sizes | budgets)
     split = len(history) - _TEST_ROWS - 1
@@ -87,19 +81,12 @@ def _walk(
     models = {label: rebuild(model, fitted_once) for label, model in models.items()}
     models[registry.BENCHMARK] = registry.MODELS[registry.BENCHMARK]
     if protocol == HINDSIGHT:
-        history, models = with_hindsight(history, models, study.run.seed)
-    cutoffs = range(split, len(history) - 1)
-    return study.run.walk([history], models, _HORIZON, lambda *_: cutoffs)[0], models
-
-
-def _table(record: Record, models: dict[str, Any]) -> pd.DataFrame:
-    banded = {label: model for label, model in models.items() if isinstance(model, Bands)}
-    points = {label: record.rows(m).ravel() for label, m in models.items() if label not in banded}
-    return forecast_table(record, banded).assign(**points)
+        history, models = with_hindsight(history, models, study.run.request.seed)
+    return study.walk(history, models, _HORIZON, np.arange(split, len(history) - 1)), models
 
 
 def _scores(table: pd.DataFrame) -> pd.DataFrame:
-    scores = scoreboard(table).scores.rename(columns=_BAND_METRICS)
+    scores = Scoreboard(table).scores.rename(columns=_BAND_METRICS)
     scores.loc[scores["model"].isin(INTERVALS), _METRICS] = np.nan
     return scores[["model", "step", *_METRICS, *_BAND_METRICS.values()]]
 

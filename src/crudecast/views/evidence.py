@@ -1,11 +1,17 @@
 """A scoreboard as words, tables and charts, for every result that has a record to show."""
 
+from collections.abc import Iterator
+from itertools import starmap
+
 import pandas as pd
 
-from crudecast.api.result import MOST_DETAILED
+from crudecast.errors import flag
 from crudecast.evaluation.scoreboard import Scoreboard
-from crudecast.evaluation.tracks import BENCHMARK, model_columns
+from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
+from crudecast.views.verdicts import sentence
+from crudecast.views.view import MOST_DETAILED
+from crudecast.views.wording import series_prefix
 
 _POINT = ["n", "rmse", "mae", "mape", "r2", "var", "u1", "u2"]
 _SHARES = ["bias-share", "variance-share", "covariance-share"]
@@ -16,17 +22,16 @@ _MOST_TESTED = 5
 
 def verdicts(board: Scoreboard) -> list[str]:
     """One sentence for each series and model; no-change's only where it stands alone."""
-    table = board.verdicts
-    rivals = table[table["model"] != BENCHMARK]
-    several = table["unique_id"].nunique() > 1
-    rows = (rivals if len(rivals) else table).itertuples()
-    return [f"{row.unique_id}: " * several + row.verdict for row in rows]
+    rivals = {key: each for key, each in board.standings.items() if each.model != BENCHMARK}
+    series = board.frame["unique_id"].unique()
+    shown = (rivals or board.standings).items()
+    return [series_prefix(name, series) + sentence(each) for (name, _), each in shown]
 
 
 def table(title: str, frame: pd.DataFrame, columns: list[str], page_only: bool = False) -> Table:
     """Pick columns of a scoreboard's table, under the names that the literature gives them."""
     labels = [name for name in ("model", "step", "year", "regime") if name in frame]
-    labels = ["unique_id"] * (frame["unique_id"].nunique() > 1) + labels
+    labels = ["unique_id", *labels] if frame["unique_id"].nunique() > 1 else labels
     figures = [name for name in columns if name in frame]
     shown = frame[labels + figures].dropna(subset=figures, how="all")
     formats = _FORMATS | {name: ".1%" for name in shown if name.startswith("picp")}
@@ -44,7 +49,7 @@ def score_tables(board: Scoreboard) -> list[Block]:
     if len(bands) > 1:
         blocks.append(table("Bands", scores, bands))
     if scores["unique_id"].nunique() > _MOST_TESTED:
-        return [*blocks, Text("`crudecast score FILE --table tests` gives every series' tests.")]
+        return [*blocks, Text(f"`crudecast score FILE {flag('table')} tests` gives every test.")]
     if len(tests := board.tests[board.tests["model"] != BENCHMARK]):
         blocks.append(table("Against no-change (p-values)", tests, _TESTS))
     return blocks
@@ -69,25 +74,28 @@ def split_tables(board: Scoreboard, page_only: bool) -> list[Block]:
     ]
 
 
-def record_charts(board: Scoreboard, unit: str = "") -> list[Block]:
-    """For the first few series: the one-step record with its breaches, and how it added up."""
-    blocks: list[Block] = []
+def record_charts(board: Scoreboard, unit: str = "") -> Iterator[Block]:
+    """For the first few series: the first step's record with its breaches, and how it added up."""
     for name in board.frame["unique_id"].unique()[:MOST_DETAILED]:
-        rows = board.frame[board.frame["unique_id"] == name].dropna(subset="y")
-        rows = rows.sort_values("ds").drop_duplicates("cutoff").set_index("ds")
+        rows, saved, outside = board.first_step(name)
         if rows.empty:
             continue
-        levels = model_columns(board.frame.columns)
-        rivals = [model for model in levels if model != BENCHMARK] or [BENCHMARK]
-        blocks.append(_record_fan(name, rivals[0], rows, unit))
-        naive = (rows["y"] - rows[BENCHMARK]) ** 2
-        gains = [Trace(m, (naive - (rows["y"] - rows[m]) ** 2).cumsum()) for m in rivals]
-        if any(gain.values.any() for gain in gains):
-            gains.append(Trace(BENCHMARK, naive * 0, "guide"))
+        title = f"{name}: {saved.columns[0]}'s record, at the first step"
+        marks = {f"outside the {level:g}% band": prices for level, prices in outside.items()}
+        yield Fan(title, unit, rows["y"], fan_frame(rows, saved.columns[0]), marks, page_only=True)
+        if saved.any(axis=None):
+            gains = [
+                *starmap(Trace, saved.items()),
+                Trace(BENCHMARK, pd.Series(0, rows.index), "guide"),
+            ]
             title = f"{name}: squared error saved against no-change, at the first step"
-            blocks.append(Chart(title, "Date", "Cumulative saving (higher is better)", gains))
-        blocks += _calibration(name, board.scores[board.scores["unique_id"] == name])
-    return blocks
+            yield Chart(title, "Date", "Cumulative saving (higher is better)", gains)
+        if not (held := board.calibration(name)).empty:
+            ends = [held.index.min() - 5, 100]
+            traces = [Trace(model, held[model].dropna(), "dots") for model in held]
+            traces.append(Trace("as promised", pd.Series(ends, ends), "guide"))
+            title = f"{name}: calibration of the bands, over all steps"
+            yield Chart(title, "The band's level (%)", "Prices inside it (%)", traces)
 
 
 def fan_frame(rows: pd.DataFrame, model: str) -> pd.DataFrame:
@@ -95,35 +103,6 @@ def fan_frame(rows: pd.DataFrame, model: str) -> pd.DataFrame:
     bounds = [name for name in rows if name.startswith((f"{model}-lo-", f"{model}-hi-"))]
     names = {model: "centre"} | {name: name.removeprefix(f"{model}-") for name in bounds}
     return rows[list(names)].rename(columns=names)
-
-
-def sentences(board: Scoreboard) -> list[Block]:
-    """The verdicts as paragraphs."""
-    return [Text(sentence) for sentence in verdicts(board)]
-
-
-def _record_fan(series: str, model: str, rows: pd.DataFrame, unit: str) -> Fan:
-    fan = fan_frame(rows, model)
-    marks = {}
-    if levels := [name[3:] for name in fan if name.startswith("lo-")]:
-        widest = max(levels, key=float)
-        outside = (rows["y"] < fan[f"lo-{widest}"]) | (rows["y"] > fan[f"hi-{widest}"])
-        marks = {f"outside the {widest}% band": rows["y"][outside]}
-    title = f"{series}: {model}'s record, at the first step"
-    return Fan(title, unit, rows["y"], fan, marks, page_only=True)
-
-
-def _calibration(series: str, scores: pd.DataFrame) -> list[Block]:
-    held = 100 * scores.groupby("model", sort=False)[_starting(scores, "picp")].mean().T
-    held.index = [float(column.removeprefix("picp-")) for column in held.index]
-    held = held.dropna(axis=1, how="all")
-    if held.empty:
-        return []
-    traces = [Trace(model, held[model].dropna(), "dots") for model in held]
-    ends = [held.index.min() - 5, 100]
-    traces.append(Trace("as promised", pd.Series(ends, ends), "guide"))
-    title = f"{series}: calibration of the bands, over all steps"
-    return [Chart(title, "The band's level (%)", "Prices inside it (%)", traces)]
 
 
 def _starting(frame: pd.DataFrame, *prefixes: str) -> list[str]:

@@ -1,8 +1,12 @@
 """Numbers and stock phrases, as every result words them."""
 
 import math
+from collections.abc import Sized
+
+import pandas as pd
 
 from crudecast.market.history import History
+from crudecast.report.document import Table
 
 NO_SIGNAL = (
     "Skill like this comes from trading that goes on after this price is fixed, here or in a market"
@@ -32,16 +36,16 @@ def chance(probability: float) -> str:
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
-def steps(count: int) -> str:
-    """Write "1 step" or "3 steps"."""
-    return f"{count} step{'s' * (count != 1)}"
-
-
 def closed_at(history: History) -> str:
     """Word the last close."""
     date = history.calendar.label(history.dates[-1])
     verb = "is estimated" if history.estimated[-1] else "closed"
     return f"{history.name} {verb} at {price(history.close[-1])} on {date}."
+
+
+def series_prefix(name: str, among: Sized) -> str:
+    """Start a sentence with its series' name, where there are several."""
+    return f"{name}: " if len(among) > 1 else ""
 
 
 def currency(history: History) -> str:
@@ -65,3 +69,9 @@ def price_format(history: History) -> str:
     """Choose a table's decimals for prices like the last close."""
     places = decimals(history.close[-1])
     return f",.{places}f" if places <= 6 else ".4g"
+
+
+def price_table(title: str, frame: pd.DataFrame, history: History) -> Table:
+    """Show a table whose columns after the first are prices like the last close."""
+    formats = dict.fromkeys(frame.columns[1:], price_format(history))
+    return Table(titled(title, history.unit), frame, formats)

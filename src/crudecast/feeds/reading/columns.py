@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Floats
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.reading.shapes import as_texts
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, meaning, words_of
-from crudecast.options import flag
 
 BARS = ("open", "high", "low", "close", "volume")
 

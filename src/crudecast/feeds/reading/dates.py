@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Dates, Floats, Ints
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.reading.shapes import (
     LONGEST_SHAPE,
     CellError,
@@ -20,7 +20,6 @@ from crudecast.feeds.reading.shapes import (
     shape_of,
 )
 from crudecast.feeds.reading.words import is_weekday, month_number
-from crudecast.options import flag
 
 NO_DATE = np.datetime64("NaT", "s")
 

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading
 from crudecast.feeds.reading.delimited import from_text
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
@@ -16,7 +16,6 @@ from crudecast.feeds.reading.layout import HEAD_ROWS, SAMPLE_ROWS, find_layout, 
 from crudecast.feeds.reading.numerals import decimal_mark
 from crudecast.feeds.reading.shapes import as_text, spread
 from crudecast.feeds.reading.words import fold
-from crudecast.options import flag
 
 # A table has too few letters to choose among more: given them all, the library takes UTF-8 with
 # a euro sign in each row for Cyrillic.

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.reading.dates import AmbiguousDates, is_clock, parse_clocks, parse_dates
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number, parse_numbers
 from crudecast.feeds.reading.shapes import CellError, Cells, as_text, as_texts, spread
 from crudecast.feeds.reading.words import fold, meaning, words_of
-from crudecast.options import flag
 from crudecast.plurals import counted
 
 

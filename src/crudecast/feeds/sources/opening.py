@@ -15,7 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.files import read_grids
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
@@ -24,7 +24,6 @@ from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
 from crudecast.feeds.sources.services import SERVICES
 from crudecast.inputs import note_input
-from crudecast.options import flag
 from crudecast.redaction import login_in, redacted
 
 _SERVICE = re.compile(rf"({'|'.join(SERVICES)}):(.*)", re.IGNORECASE)

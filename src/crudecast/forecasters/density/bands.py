@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from crudecast.arrays import Floats
-from crudecast.engine.forecasts import GRID, MEDIAN, Quantiles
-from crudecast.engine.model import Job, Model, State
-from crudecast.errors import InputError
+from crudecast.engine import Job, Model, Quantiles
+from crudecast.engine.forecasts import GRID, MEDIAN, points
+from crudecast.errors import InputError, flag
 from crudecast.features.returns import Returns, from_moves, typical_move
-from crudecast.market.expiry import roll_shifts
 from crudecast.market.floors import height_above_zero, slowed, unslowed
 from crudecast.market.history import ESTIMATED, History
 
 TAILS = np.delete(GRID, MEDIAN)
-
-
-def tail_probabilities(levels: Sequence[float]) -> tuple[float, ...]:
-    """List the bounds of bands at these levels, in percent, as rising probabilities."""
-    return tuple(sorted((100 + side * level) / 200 for level in levels for side in (-1, 1)))
+_NEGLIGIBLE = 2.0**-36
+"""A price that never moves keeps a volatility under this share of it, only to stay divisible."""
+FEWEST_ERRORS = 40
+"""They put one beyond each bound of a 95% band."""
 
 
 def student(probabilities: Sequence[float] | Floats) -> Floats:
@@ -30,57 +29,56 @@ def student(probabilities: Sequence[float] | Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class Bands(Model):
-    """A row is (horizon, 1 + probabilities): the point forecast, and then the quantiles."""
+    """An interval method: it turns a point forecaster's record into a distribution."""
 
     centre: Model
-    probabilities: tuple[float, ...]
 
-    @property
-    def thinnest_tail(self) -> float:
-        """The probability beyond the outermost bound."""
-        return min(self.probabilities[0], 1 - self.probabilities[-1])
+    gives = Quantiles
 
     def needs(self) -> Mapping[str, Model]:
         return {"centre": self.centre}
 
-    def offsets(self, state: State, history: History, job: Job) -> Floats:
-        """Give the quantiles of the centre's error: (horizon, probabilities), in price units."""
+    def offsets(self, fit: Any, history: History, job: Job) -> Floats:
+        """Give the quantiles of the centre's error: (horizon, ``TAILS``), in price units."""
         raise NotImplementedError
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        return self._row(self.offsets(state, history, job), history, job)
+    def errors_seen(self, rows: int, job: Job) -> int:
+        """Count the past errors that its bounds rest on, in a history of so many rows."""
+        raise NotImplementedError
 
-    def stand_in(self, history: History, job: Job) -> Floats:
+    def vet(self, level: float, rows: int, job: Job) -> list[str]:
+        needed, seen = round(200 / (100 - level)), self.errors_seen(rows, job)
+        if needed > max(seen, FEWEST_ERRORS):
+            raise InputError(
+                f"A {level:g}% band needs {needed} past errors, and {self.name} has {seen}. Lower"
+                f" {flag('level')}, keep more with {flag('settings')}, or use {flag('interval')}"
+                " conformal."
+            )
+        return []
+
+    def predict(self, fit: Any, history: History, job: Job) -> Quantiles:
+        return _around_centre(self.offsets(fit, history, job), history)
+
+    def stand_in(self, history: History, job: Job) -> Quantiles:
         """Plain Student bands, as wide as recent moves suggest."""
         sizes = from_moves(np.ones(job.horizon), typical_move(history)[-1])
-        return self._row(np.outer(sizes, student(TAILS)), history, job)
+        return _around_centre(np.outer(sizes, student(TAILS)), history)
 
-    def _row(self, offsets: Floats, history: History, job: Job) -> Floats:
-        sides = np.sign(TAILS - 0.5)
-        distances = np.maximum(np.sort(offsets, axis=1) * sides, 0)
-        if history.estimated[-1]:
-            distances = np.hypot(distances, history[ESTIMATED][-1] * student(TAILS))
-        centre = centres(history.tail(1))[0]
-        offsets = slowed(distances * sides, height_above_zero(history, centre)[:, None])
-        quantiles = Quantiles(centre[:, None] + np.insert(offsets, MEDIAN, 0, axis=1))
-        # Models forecast the contract held today; past an expiry the quote is the next one's.
-        return quantiles.at([0.5, *self.probabilities]) + roll_shifts(history, job.horizon)[:, None]
 
-    def examples_needed(self, available: int) -> int:
-        """Count the past errors that put at least one beyond the widest bound."""
-        tail = self.thinnest_tail
-        needed = max(round(1 / tail), 40)
-        if needed > available:
-            raise InputError(
-                f"A {100 - 200 * tail:g}% band needs {needed} past errors, and {self.name} keeps"
-                f" {available}. Lower --level, keep more with --set, or use --interval conformal."
-            )
-        return needed
+def _around_centre(offsets: Floats, history: History) -> Quantiles:
+    sides = np.sign(TAILS - 0.5)
+    distances = np.maximum(np.sort(offsets, axis=1) * sides, 0)
+    if history.estimated[-1]:
+        distances = np.hypot(distances, history[ESTIMATED][-1] * student(TAILS))
+    centre = centres(history.tail(1))[0]
+    distances[distances <= _NEGLIGIBLE * max(abs(history.close[-1]), _NEGLIGIBLE)] = 0
+    offsets = slowed(distances * sides, height_above_zero(history, centre)[:, None])
+    return Quantiles(centre[:, None] + np.insert(offsets, MEDIAN, 0, axis=1))
 
 
 def centres(history: History) -> Floats:
     """The centre's forecasts, (rows, horizon), with no-change where it has none."""
-    rows = history["centre"]
+    rows = points(history["centre"])
     return np.where(np.isfinite(rows), rows, history.close[:, None])
 
 

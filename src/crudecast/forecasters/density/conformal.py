@@ -7,13 +7,12 @@ from numba import njit
 from scipy.special import expit
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Reach, State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Reach, Schedule, refit_setting, setting
 from crudecast.features.event_effects import shrunk_effect
 from crudecast.features.returns import CAP, MEMORY, SETTLING_ROWS, Returns, smooth
-from crudecast.features.volatility import TRAINING_ROWS, expected_moves, fit_volatility
+from crudecast.features.volatility import TRAINING_ROWS, VolatilityRegression
 from crudecast.forecasters.density.bands import TAILS, Bands, centres, errors, lacks_driver, student
+from crudecast.forecasters.findings import VolatilityReading
 from crudecast.market.events import NEXT
 from crudecast.market.history import History
 
@@ -21,12 +20,22 @@ FEWEST_ROWS = 60
 _GRID = expit(np.linspace(-9.5, 9.5, 191))
 _STUDENT = student(_GRID)
 _PRIOR_CASES = 3.0
+"""A tail that holds this many errors counts as much as the Student's t that it leans on."""
 _SKILL_HALF_LIFE = 30
+_NORMAL_ROWS = 2500
+
+
+class ConformalFit(Fit):
+    """The volatility model, each kind of event's effect, and each step's quantiles of scores."""
+
+    volatility: VolatilityRegression
+    effects: dict[str, float]
+    quantiles: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conformal(Bands):
-    """Each error is divided by the size expected for it then; their quantiles are scaled to today.
+    """Adaptive conformal intervals, on errors normalised by the volatility expected for each.
 
     The centre's own errors cover its recent record. Before that the no-change errors stand in,
     since tails need more years than a costly model can be run for.
@@ -40,44 +49,59 @@ class Conformal(Bands):
         minimum = max(self.centre.reach(job).minimum, FEWEST_ROWS, 2 * job.horizon + SETTLING_ROWS)
         return Reach(minimum, prices=TRAINING_ROWS, record=self.errors_kept + job.horizon)
 
-    def fit(self, history: History, job: Job) -> State:
-        state = fit_volatility(history, job.horizon)
-        state.facts["events"] = _event_effects(history, expected_moves(state, history)[:, 0])
-        scores, _ = self._scores(state, history)
-        tables = [_quantile_table(z, step) for step, z in enumerate(scores.T, 1)]
-        state.arrays["table"] = np.array(tables)
-        tail = self.thinnest_tail
-        if len(history) * tail < _PRIOR_CASES:
-            state.notes.append(
-                f"there are too few rows to observe a {tail:.2%} tail,"
-                " so the outer bounds lean on a widened Student's t"
-            )
-        return state
+    def vet(self, level: float, rows: int, job: Job) -> list[str]:
+        tail = (100 - level) / 200
+        if rows * tail >= _PRIOR_CASES:
+            return []
+        return [
+            f"There are too few rows to observe a {tail:.2%} tail, so the outer bounds lean on a"
+            " widened Student's t."
+        ]
 
-    def offsets(self, state: State, history: History, job: Job) -> Floats:
-        scores, expected = self._scores(state, history.tail(2 * MEMORY))
+    def fit(self, history: History, job: Job) -> ConformalFit:
+        volatility = VolatilityRegression.fit(history, job.horizon)
+        effects = _event_effects(history, volatility.expected_moves(history)[:, 0])
+        scores, _ = _scores(volatility, effects, history)
+        tables = np.array([_quantile_table(z, step) for step, z in enumerate(scores.T, 1)])
+        return ConformalFit(
+            volatility=volatility, effects=effects, quantiles=tables, drivers=volatility.implied
+        )
+
+    def explain(self, fit: ConformalFit, history: History, job: Job) -> list[VolatilityReading]:
+        moves = fit.volatility.expected_moves(history)[:, 0]
+        relative = moves / Returns.of(history).base
+        inputs = ["closes", "high-low ranges"] if "high" in history.columns else ["closes"]
+        due = {kind: size for kind, size in fit.effects.items() if history[NEXT + kind][-1] == 1}
+        times_normal = relative[-1] / np.median(relative[-_NORMAL_ROWS:])
+        return [VolatilityReading(times_normal, moves[-1], [*inputs, *fit.drivers], due)]
+
+    def offsets(self, fit: ConformalFit, history: History, job: Job) -> Floats:
+        scores, expected = _scores(fit.volatility, fit.effects, history.tail(2 * MEMORY))
         offsets = np.empty((job.horizon, len(TAILS)))
-        for step, table in enumerate(state.arrays["table"]):
+        for step, table in enumerate(fit.quantiles):
             ranks = np.interp(scores[-MEMORY:, step], table, _GRID)
             adapted = _adapted(ranks, TAILS, self.adaptation / (step + 1))
             offsets[step] = np.interp(adapted, _GRID, table)
         return offsets * expected[-1][:, None]
 
-    def _scores(self, state: State, history: History) -> tuple[Floats, Floats]:
-        """Errors over the size expected for each, and those sizes: both (rows, horizon)."""
-        moves = expected_moves(state, history)
-        steps = np.arange(1, moves.shape[1] + 1)
-        for kind, effect in state.facts["events"].items():
-            # One day of the steps ahead has its variance changed.
-            moves *= np.sqrt(1 + (history[NEXT + kind][:, None] <= steps) * (effect**2 - 1) / steps)
-        missed = errors(history, centres(history))
-        expected = moves * _skill(history, missed / moves, moves)
-        # A few wrong prices, or the first moves of a new regime, must not make the tails.
-        scores = np.clip(missed / expected, -CAP, CAP)
-        scores[: Returns.of(history).settled] = np.nan
-        # Over more steps a roll of unknown size is part of the error that the quote will have.
-        scores[:-1, 0][np.isnan(history.moves[1:])] = np.nan
-        return scores, expected
+
+def _scores(
+    volatility: VolatilityRegression, effects: dict[str, float], history: History
+) -> tuple[Floats, Floats]:
+    """Errors over the size expected for each, and those sizes: both (rows, horizon)."""
+    moves = volatility.expected_moves(history)
+    steps = np.arange(1, moves.shape[1] + 1)
+    for kind, effect in effects.items():
+        # One day of the steps ahead has its variance changed.
+        moves *= np.sqrt(1 + (history[NEXT + kind][:, None] <= steps) * (effect**2 - 1) / steps)
+    missed = errors(history, centres(history))
+    expected = moves * _skill(history, missed / moves, moves)
+    # A few wrong prices, or the first moves of a new regime, must not make the tails.
+    scores = np.clip(missed / expected, -CAP, CAP)
+    scores[: Returns.of(history).settled] = np.nan
+    # Over more steps a roll of unknown size is part of the error that the quote will have.
+    scores[:-1, 0][np.isnan(history.moves[1:])] = np.nan
+    return scores, expected
 
 
 def _event_effects(history: History, expected: Floats) -> dict[str, float]:

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import setting
+from crudecast.engine import Job, Model, Reach, setting
 from crudecast.features.returns import from_moves
-from crudecast.forecasters.density.bands import TAILS, Bands, centres, student
+from crudecast.forecasters.density.bands import FEWEST_ERRORS, TAILS, Bands, centres, student
 from crudecast.forecasters.point import panel
 from crudecast.forecasters.point.panel import Panel
-from crudecast.forecasters.point.stacks import Boosting, Combination, Mosma, booster_of
+from crudecast.forecasters.point.stacks import BoostedFit, Boosting, Mosma
 from crudecast.market.history import History
 
 _TUNED_LEVEL = 0.95
@@ -21,11 +20,17 @@ _BOOSTED = (0.025, 0.1, 0.9, 0.975)
 """The quantiles that have trees. The others start from these, spaced as Student's t has them."""
 
 
+class MxqFit(BoostedFit):
+    """The first row that the trees were not shown."""
+
+    unseen_from: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Mxq(Bands):
-    """Tuning inflates coverage, so the bounds are then calibrated on later, unseen cutoffs.
+    """Conformalised quantile regression (Romano, Patterson and Candes 2019) by XGBoost.
 
-    The calibration is Romano, Patterson and Candes's (2019), redone at every cutoff.
+    Tuning inflates coverage, so at every cutoff the bounds are calibrated on later, unseen ones.
     """
 
     record: int = setting(500, "past cutoffs that it learns from", 100, 5000)
@@ -33,30 +38,32 @@ class Mxq(Bands):
 
     @property
     def _inputs(self) -> tuple[Model, ...]:
-        return self.centre.members if isinstance(self.centre, Combination) else (self.centre,)
+        return getattr(self.centre, "members", (self.centre,))
 
     def needs(self) -> Mapping[str, Model]:
         return {"centre": self.centre} | panel.columns(self._inputs)
 
     def reach(self, job: Job) -> Reach:
-        cases = self.examples_needed(int(self.record * _CALIBRATION))
-        own = panel.reach(self._inputs, self.record, job, int(cases / _CALIBRATION))
+        own = panel.reach(self._inputs, self.record, job, int(FEWEST_ERRORS / _CALIBRATION))
         minimum = max(own.minimum, self.centre.reach(job).minimum)
         return Reach(minimum, own.prices, own.record, {"centre": 1})
 
-    def fit(self, history: History, job: Job) -> State:
+    def errors_seen(self, rows: int, job: Job) -> int:
+        cutoffs = FEWEST_ERRORS / _CALIBRATION + rows - self.reach(job).minimum
+        return int(min(self.record, cutoffs) * _CALIBRATION)
+
+    def fit(self, history: History, job: Job) -> MxqFit:
         examples, later = Panel.of(history, job.horizon).split(_CALIBRATION)
         tails = [(1 - _TUNED_LEVEL) / 2, (1 + _TUNED_LEVEL) / 2]
         front, candidates = self.boosting.tune(examples, _shortfall_and_width, job.seed, tails)
         # The narrowest that covers enough, or else the best coverage.
         chosen = int(np.lexsort((front.costs[:, 1], np.maximum(front.costs[:, 0], 0)))[0])
         trees = self.boosting.grow(examples, candidates[chosen], _BOOSTED).to_bytes()
-        facts = {"settings": candidates[chosen]._asdict(), "unseen_from": int(later.cutoff[0])}
-        return State({"trees": trees}, facts)
+        return MxqFit(trees=trees, unseen_from=int(later.cutoff[0]))
 
-    def offsets(self, state: State, history: History, job: Job) -> Floats:
-        booster = booster_of(state)
-        first = max(state.facts["unseen_from"], len(history) - job.horizon - self.record // 2)
+    def offsets(self, fit: MxqFit, history: History, job: Job) -> Floats:
+        booster = fit.booster
+        first = max(fit.unseen_from, len(history) - job.horizon - self.record // 2)
         unseen = Panel.of(history, job.horizon, first)
         margins = conformal_margins(unseen.y, _spread(booster.predict(unseen.x)), TAILS)
         inputs, typical = panel.latest(history)

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Reach, State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
-from crudecast.forecasters.density.bands import TAILS, Bands, errors
+from crudecast.engine import Fit, Job, Reach, Schedule, refit_setting, setting
+from crudecast.engine.forecasts import points
+from crudecast.forecasters.density.bands import FEWEST_ERRORS, TAILS, Bands, errors
 from crudecast.market.history import History
 
 
@@ -34,6 +33,12 @@ def bootstrap_quantiles(sample: Floats, probabilities: Floats, resamples: int, s
     return np.quantile(np.sort(drawn, axis=1).mean(axis=0), probabilities)
 
 
+class ErrorsFit(Fit):
+    """Each step's quantiles of past errors."""
+
+    offsets: Floats
+
+
 @dataclass(frozen=True, kw_only=True)
 class _PastErrors(Bands):
     refit: Schedule = refit_setting("quarter")
@@ -43,20 +48,23 @@ class _PastErrors(Bands):
         raise NotImplementedError
 
     def reach(self, job: Job) -> Reach:
-        minimum = self.centre.reach(job).minimum + self.examples_needed(self.errors_kept)
+        minimum = self.centre.reach(job).minimum + FEWEST_ERRORS
         rows = self.errors_kept + job.horizon
         return Reach(minimum + job.horizon, prices=rows, record=rows)
 
-    def fit(self, history: History, job: Job) -> State:
-        missed = errors(history, history["centre"])
+    def errors_seen(self, rows: int, job: Job) -> int:
+        return min(self.errors_kept, FEWEST_ERRORS + rows - self.reach(job).minimum)
+
+    def fit(self, history: History, job: Job) -> ErrorsFit:
+        missed = errors(history, points(history["centre"]))
         if np.isfinite(missed).sum(axis=0).min() < 2:
             # The centre failed, so no-change stands in; or the price has stood still.
             missed = history.outcomes(job.horizon)
         steps = [self.quantiles(each[np.isfinite(each)], job.seed) for each in missed.T]
-        return State({"offsets": np.array(steps)})
+        return ErrorsFit(offsets=np.array(steps))
 
-    def offsets(self, state: State, history: History, job: Job) -> Floats:
-        return state.arrays["offsets"]
+    def offsets(self, fit: ErrorsFit, history: History, job: Job) -> Floats:
+        return fit.offsets
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,16 @@
 """The chance of a rise: the logistic direction paper's model, its rivals, and the base rate."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
-from crudecast.features.indicators import WARM_UP, indicator_inputs
+from crudecast.engine import Fit, Job, Model, Probabilities, Reach, Schedule, refit_setting, setting
+from crudecast.features.indicators import NAMES, WARM_UP, indicators_of
+from crudecast.features.lags import driver_use, gaps, recent_changes
 from crudecast.features.returns import MEMORY
-from crudecast.forecasters.point.lagged import account_for_drivers, gaps, recent_changes
+from crudecast.forecasters.findings import InputWeights
 from crudecast.learners.logistic import LogisticFit, LogisticSettings, choose_strength, fit_logistic
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
@@ -30,20 +30,23 @@ _PENALTY_WORDS = {
 }
 
 
-def indicators_of(history: History) -> dict[str, Floats]:
-    """The indicators that a history's columns allow, with known rolls taken out of its bars."""
-    columns, rolled = history.columns, history.held - history.close
-    if not {"high", "low"} <= columns.keys():
-        return indicator_inputs(history.held)
-    high, low = columns["high"] + rolled, columns["low"] + rolled
-    return indicator_inputs(history.held, high, low, columns.get("volume"))
+class BaseRateFit(Fit):
+    """The share of rises among the training rows."""
+
+    base_rate: float
+
+
+class RegressionFit(BaseRateFit):
+    """The log-odds for one deviation of each input in use; with none, the base rate answers."""
+
+    weights: dict[str, float]
+    standardiser: Standardiser
+    regression: LogisticFit | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Classifier(Model):
     """Gives the probability that the close ``horizon`` steps on is higher; unchanged is no rise.
-
-    That one probability fills the whole row.
 
     Attributes:
         same_day: Hindsight: the label is whether the row's own close rose, which its indicators
@@ -54,19 +57,24 @@ class Classifier(Model):
     window: int = setting(2500, "training rows", _FEWEST_EXAMPLES, 20_000)
     same_day: bool = False
 
+    gives = Probabilities
+
     def labels(self, history: History, horizon: int) -> Floats:
         """Give each row 1 for a rise, else 0, and NaN until that is known."""
         if self.same_day:
             return np.heaviside(np.diff(history.held, prepend=np.nan), 0)
         return np.heaviside(history.outcomes(horizon)[:, -1], 0)
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> BaseRateFit:
         labels = self.labels(history, job.horizon)
         known = labels[np.isfinite(labels)][-self.window :]
-        return State(facts={"base rate": float(known.sum() + 0.5) / (len(known) + 1)})
+        return BaseRateFit(base_rate=float(known.sum() + 0.5) / (len(known) + 1))
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        return np.full(job.horizon, state.facts["base rate"])
+    def predict(self, fit: Any, history: History, job: Job) -> Probabilities:
+        return Probabilities(np.array([fit.base_rate]))
+
+    def stand_in(self, history: History, job: Job) -> Probabilities:
+        return Probabilities(np.array([np.nan]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +94,7 @@ class Logistic(Classifier):
     """Logistic regression on the indicators and the drivers' recent changes.
 
     Where forward validation finds no penalty that beats the intercept alone, the model gives the
-    base rate. A fit's ``weights`` fact holds the log-odds for one deviation of each input in use,
-    and its ``indicators`` fact says which of those inputs are not the drivers'.
+    base rate.
     """
 
     penalty: str = "none"
@@ -112,8 +119,7 @@ class Logistic(Classifier):
         """Say how to fit inputs of which the first ``indicators`` are indicators."""
         return LogisticSettings(penalty=self.penalty)
 
-    def fit(self, history: History, job: Job) -> State:
-        state = super().fit(history, job)
+    def fit(self, history: History, job: Job) -> RegressionFit:
         indicators = indicators_of(history)
         inputs = indicators | self._driven(history)
         y = self.labels(history, job.horizon)
@@ -122,33 +128,38 @@ class Logistic(Classifier):
         x, y = np.column_stack(list(inputs.values()))[rows], y[rows]
         standardiser = Standardiser.fit(x)
         used = [name for name, usable in zip(inputs, standardiser.usable, strict=True) if usable]
-        state.facts |= {"weights": {}, "indicators": list(indicators)}
-        account_for_drivers(state, history, used)
+        fit = RegressionFit(
+            base_rate=super().fit(history, job).base_rate,
+            weights={},
+            standardiser=standardiser,
+            **driver_use(history, used),
+        )
         if not used or y.all() or not y.any():
-            state.notes.append("its inputs or its labels never vary, so it gives the base rate")
-            return state
+            fit.notes.append("its inputs or its labels never vary, so it gives the base rate")
+            return fit
 
         x = standardiser(x)
         settings = self.solver(len(indicators.keys() & used), job.seed)
         strength = choose_strength(
             x, y, settings, folds=_FOLDS, embargo=job.horizon - 1, caution=self.caution
         )
-        fit = fit_logistic(x, y, strength, settings)
-        if not fit.converged:
-            state.notes.append("the fit did not converge, so its probabilities may be too extreme")
-        state.facts["weights"] = {n: float(w) for n, w in zip(used, fit.weights, strict=True) if w}
-        # Both have a scale, so the fit's arrays take a prefix.
-        state.arrays = vars(standardiser) | {f"fit {k}": v for k, v in fit.to_arrays().items()}
-        return state
+        fit.regression = found = fit_logistic(x, y, strength, settings)
+        if not found.converged:
+            fit.notes.append("the fit did not converge, so its probabilities may be too extreme")
+        fit.weights = {name: float(w) for name, w in zip(used, found.weights, strict=True) if w}
+        return fit
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        if not state.facts["weights"] or history.estimated[-1]:
-            return super().predict(state, history, job)
+    def predict(self, fit: RegressionFit, history: History, job: Job) -> Probabilities:
+        if not (fit.weights and fit.regression) or history.estimated[-1]:
+            return super().predict(fit, history, job)
         recent = history.tail(MEMORY)
         inputs = indicators_of(recent) | self._driven(recent)
-        standardiser, fit = state.revive(_revive)
-        x = standardiser(np.array([[values[-1] for values in inputs.values()]]))
-        return np.full(job.horizon, fit.probability(x)[0])
+        x = fit.standardiser(np.array([[values[-1] for values in inputs.values()]]))
+        return Probabilities(fit.regression.probability(x))
+
+    def explain(self, fit: RegressionFit, history: History, job: Job) -> list[InputWeights]:
+        heaviest = sorted(fit.weights.items(), key=lambda pair: -abs(pair[1]))
+        return [InputWeights(dict(heaviest), driven=not fit.weights.keys() <= set(NAMES))]
 
     def _driven(self, history: History) -> dict[str, Floats]:
         if not history.drivers:
@@ -185,11 +196,6 @@ class Sparse(Logistic):
             components=self.components,
             seed=seed,
         )
-
-
-def _revive(arrays: dict[str, np.ndarray]) -> tuple[Standardiser, LogisticFit]:
-    fitted = {key[4:]: values for key, values in arrays.items() if key.startswith("fit ")}
-    return Standardiser.from_arrays(arrays), LogisticFit.from_arrays(fitted)
 
 
 CLASSIFIERS: dict[str, Model] = {

@@ -1,9 +1,9 @@
 """Buckets of absolute moves, and the past moves of each kind of event."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from crudecast.errors import InputError
 from crudecast.market.events import EVENT, ORDINARY
 from crudecast.market.history import History
 from crudecast.number_lists import split_numbers
+from crudecast.options import listed
 
 MAX_EDGES = 20
 # 64.10 - 60.10 is just under 4 in floating point, and belongs to the bucket that starts at 4.
@@ -26,13 +27,10 @@ class Buckets:
     percent: bool = False
 
     @classmethod
-    def parse(cls, given: str | float | Sequence[str | float]) -> "Buckets":
+    def parse(cls, given: Any, option: str = "buckets") -> "Buckets":
         """Read ``"4,10,15"``, ``"1%,2%"`` or a sequence of either; a leading 0 is implied."""
-        if isinstance(given, str):
-            listed = split_numbers("--buckets", given, apart=10)
-        else:
-            listed = np.atleast_1d(given).tolist()
-        words = [str(each).strip().removeprefix("$") for each in listed]
+        given = ", ".join(map(str, listed(given)))
+        words = [each.removeprefix("$") for each in split_numbers(option, given, apart=10)]
         try:
             edges = [float(word.removesuffix("%")) for word in words]
         except ValueError:
@@ -43,10 +41,13 @@ class Buckets:
         rising = all(low < high for low, high in pairwise([0, *edges, math.inf]))
         if not (rising and 1 <= len(edges) <= MAX_EDGES and len(percents) == 1):
             raise InputError(
-                f"--buckets {given} is not a list of edges. Give 1 to {MAX_EDGES} rising numbers"
+                f"{option} {given} is not a list of edges. Give 1 to {MAX_EDGES} rising numbers"
                 " above 0, all in price units, as in 4,10,15, or all in percent, as in 1%,2%,5%."
             )
         return cls(tuple(edges), percents.pop())
+
+    def __str__(self) -> str:
+        return ", ".join(f"{edge:.12g}{'%' if self.percent else ''}" for edge in self.edges)
 
     @property
     def labels(self) -> list[str]:

@@ -1,19 +1,17 @@
 """The chance that the next move falls in each bucket, for each kind of event that might come."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax, stdtr
 
 from crudecast.arrays import Floats, Ints
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Model, Probabilities, Reach, Schedule, refit_setting, setting
 from crudecast.features.event_effects import PRIOR_CASES, Effect, shrunk_effect
-from crudecast.features.indicators import WARM_UP
+from crudecast.features.indicators import WARM_UP, indicators_of
 from crudecast.features.returns import MEMORY, Returns, typical_move
-from crudecast.features.volatility import TRAINING_ROWS, expected_moves, fit_volatility
-from crudecast.forecasters.direction.classifiers import indicators_of
+from crudecast.features.volatility import TRAINING_ROWS, VolatilityRegression
 from crudecast.forecasters.events.buckets import Buckets, Cases
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
@@ -30,18 +28,16 @@ _BUCKET_CASES = 0.5
 class EventModel(Model):
     """Reads a history's ``event:`` columns, and answers for the move after its last close.
 
-    A row is (kinds, 1 + buckets), in the order of ``Cases.kinds``: the kind's past cases, and then
-    each bucket's probability if that kind of event comes before the next close.
+    It gives (kinds, buckets), in the order of ``Cases.kinds``: each bucket's probability if that
+    kind of event comes before the next close.
     """
 
     window: int = setting(10_000, "rows searched for past events", 2 * MEMORY, 50_000)
     buckets: Buckets = field(default_factory=Buckets)
 
-    def probabilities(self, state: State, history: History, cases: Cases) -> Floats:
-        """Give (kinds, buckets) from what was learnt."""
-        raise NotImplementedError
+    gives = Probabilities
 
-    def frequencies(self, history: History, cases: Cases) -> Floats:
+    def probabilities(self, fit: Any, history: History, cases: Cases) -> Floats:
         """Give (n_k + 4 q_k) / (n + 4) by kind and bucket, where q is the all-days frequency."""
         counts, overall = self.counts(history, cases)
         prior = overall / overall.sum() if overall.any() else 1 / len(overall)
@@ -58,17 +54,12 @@ class EventModel(Model):
     def reach(self, job: Job) -> Reach:
         return Reach(_FEWEST_ROWS, self.window)
 
-    def stand_in(self, history: History, job: Job) -> Floats:
-        return self.predict(State(), history, job)
+    def stand_in(self, history: History, job: Job) -> Probabilities:
+        return Frequencies(window=self.window, buckets=self.buckets).predict(None, history, job)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: Any, history: History, job: Job) -> Probabilities:
         history = history.tail(self.window)
-        cases = Cases.of(history)
-        if state.arrays:
-            chances = self.probabilities(state, history, cases)
-        else:
-            chances = self.frequencies(history, cases)
-        return np.column_stack([cases.flags.sum(axis=1), chances])
+        return Probabilities(self.probabilities(fit, history, Cases.of(history)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +67,15 @@ class Frequencies(EventModel):
     """How often each kind's past moves fell in each bucket, whatever the volatility."""
 
     refit: Schedule = "year"
+
+
+class VolatilityFit(Fit):
+    """Each move up to the row ``dated`` over the one expected, and the ordinary days' sorted."""
+
+    volatility: VolatilityRegression
+    ratios: Floats
+    ordinary: Floats
+    dated: np.datetime64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,27 +88,30 @@ class Volatility(EventModel):
     refit: Schedule = refit_setting("quarter")
     prior_cases: float = setting(PRIOR_CASES, "cases of no effect added to each kind", 0, 10_000)
 
-    def fit(self, history: History, job: Job) -> State:
-        state = fit_volatility(history.tail(TRAINING_ROWS), horizon=1)
+    def fit(self, history: History, job: Job) -> VolatilityFit:
+        volatility = VolatilityRegression.fit(history.tail(TRAINING_ROWS), horizon=1)
         cases = Cases.of(history)
-        ratios = cases.moves / np.append(np.nan, expected_moves(state, history)[:-1, 0])
+        ratios = cases.moves / np.append(np.nan, volatility.expected_moves(history)[:-1, 0])
         ratios[: Returns.of(history).settled] = np.nan
-        state.arrays |= {
-            "ratios": ratios,
-            "ordinary ratios": np.sort(ratios[cases.flags[0] & np.isfinite(ratios)]),
-            "fitted on": history.dates[-1:],
-        }
-        return state
+        return VolatilityFit(
+            volatility=volatility,
+            ratios=ratios,
+            ordinary=np.sort(ratios[cases.flags[0] & np.isfinite(ratios)]),
+            dated=history.dates[-1],
+            drivers=volatility.implied,
+        )
 
-    def effects(self, state: State, history: History, cases: Cases) -> tuple[float, list[Effect]]:
+    def effects(
+        self, fit: VolatilityFit, history: History, cases: Cases
+    ) -> tuple[float, list[Effect]]:
         """Give the absolute move to expect next, and each kind's effect against ordinary days.
 
         Events since the fit count too.
         """
-        new = len(history) - len(history.upto(state.arrays["fitted on"][0]))
-        expected = expected_moves(state, history.tail(new + MEMORY))[:, 0]
+        new = len(history) - len(history.upto(fit.dated))
+        expected = fit.volatility.expected_moves(history.tail(new + MEMORY))[:, 0]
         fresh = cases.moves[len(history) - new :] / expected[-new - 1 : -1]
-        ratios = np.append(state.arrays["ratios"], fresh)[-len(history) :]
+        ratios = np.append(fit.ratios, fresh)[-len(history) :]
         ordinary = np.where(cases.flags[0], 0, np.nan)
         others = [
             shrunk_effect(ratios, np.where(flags, 1, ordinary), self.prior_cases)
@@ -116,16 +119,24 @@ class Volatility(EventModel):
         ]
         return expected[-1], [Effect(1.0, 1.0, np.nan, np.nan), *others]
 
-    def probabilities(self, state: State, history: History, cases: Cases) -> Floats:
-        expected, effects = self.effects(state, history, cases)
+    def probabilities(self, fit: VolatilityFit, history: History, cases: Cases) -> Floats:
+        expected, effects = self.effects(fit, history, cases)
         sizes = np.maximum([effect.shrunk for effect in effects], 1e-3) * expected
         edges = self.buckets.in_prices(history.close[-1:]) / sizes[:, None]
-        past = state.arrays["ordinary ratios"]
+        past = fit.ordinary
         # Student's t with four degrees of freedom has a mean absolute value of one, and keeps a
         # move larger than any seen from being called impossible.
         beyond = len(past) - past.searchsorted(edges) + _STUDENT_CASES * 2 * stdtr(4, -edges)
         beyond = np.minimum.accumulate(beyond / (len(past) + _STUDENT_CASES), axis=1)
         return np.abs(np.diff(beyond, prepend=1, append=0))
+
+
+class MultinomialFit(Fit):
+    """Each bucket's ``slopes`` on the inputs, and its intercept ``by_kind``."""
+
+    standardiser: Standardiser
+    slopes: Floats
+    by_kind: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +155,7 @@ class Multinomial(EventModel):
     def reach(self, job: Job) -> Reach:
         return Reach(WARM_UP + _FEWEST_ROWS, self.window)
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> MultinomialFit:
         from sklearn.linear_model import LogisticRegression
 
         cases = Cases.of(history)
@@ -167,11 +178,13 @@ class Multinomial(EventModel):
         used = standardiser.usable.sum()
         by_kind = np.tile(weights[-1], (len(cases.kinds), 1))
         by_kind[1:][seen] += weights[used:-1]
-        return State(vars(standardiser) | {"slopes": weights[:used].copy(), "by kind": by_kind})
+        return MultinomialFit(
+            standardiser=standardiser, slopes=weights[:used].copy(), by_kind=by_kind
+        )
 
-    def probabilities(self, state: State, history: History, cases: Cases) -> Floats:
-        x = Standardiser.from_arrays(state.arrays)(self._inputs(history.tail(MEMORY))[-1:])
-        return softmax(x @ state.arrays["slopes"] + state.arrays["by kind"], axis=1)
+    def probabilities(self, fit: MultinomialFit, history: History, cases: Cases) -> Floats:
+        x = fit.standardiser(self._inputs(history.tail(MEMORY))[-1:])
+        return softmax(x @ fit.slopes + fit.by_kind, axis=1)
 
     def _inputs(self, history: History) -> Floats:
         typical, edge = typical_move(history), self.buckets.in_prices(history.close)[:, 0]

@@ -7,27 +7,26 @@ import numpy as np
 from scipy.special import softmax
 
 from crudecast.arrays import Bools, Floats
-from crudecast.engine.model import Job, Reach, State
-from crudecast.engine.schedule import Schedule
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Point, Reach, Schedule, setting
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
+from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
-from crudecast.forecasters.point.dmkl import sits_out
-from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.stacks import Combination
 from crudecast.market.history import History
+from crudecast.scores.undefined import ratio
 
 _FEWEST_CASES = 20
 _DOUBT, _RECENT_DOUBT = 3.0, 1.5
 """The t statistics under which the whole record, and the last few weeks, count for nothing."""
 _TEMPERING = 0.25
+"""Errors cluster, so a record holds about this share of the evidence that its length suggests."""
 _FAINT = 0.12
 """A move of this share of the usual costs under 1% of RMSE even if it is pure noise."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Combination):
-    """No-change, moved as far as its members' records have earned.
+    """A shrinkage combination: no-change, moved as far as its members' records have earned.
 
     Each step's one-bar change is regressed on what a member forecast for it. The slope, shrunk to
     nothing unless it stands clear of its standard error, is the member's weight. It must do so
@@ -43,25 +42,33 @@ class Auto(Combination):
 
     def reach(self, job: Job) -> Reach:
         shorter = {
-            column: job.horizon
-            + (self.linear_record if isinstance(member, Linear) else self.record)
+            column: job.horizon + (self.linear_record if member.regularised else self.record)
             for column, member in self.needs().items()
         }
         rows = max(shorter.values())
         return Reach(minimum=1, prices=rows + MEMORY, record=rows, shorter=shorter)
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> Fit:
         notes = [
             f"{member.name} is left out until the series has {needed} rows"
             for member in self.members
-            if len(history) < (needed := member.reach(job).minimum)
-            and not sits_out(member, history)
+            if len(history) < (needed := member.reach(job).minimum) and member.applies_to(history)
         ]
-        return State(notes=notes)
+        return Fit(notes=notes)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: Fit, history: History, job: Job) -> Point:
         today = np.diff(np.nan_to_num(panel.member_changes(history.tail(1))[0]), prepend=0)
-        return history.close[-1] + (self.weights(history, job) * today).sum(axis=0).cumsum()
+        return Point(history.close[-1] + (self.weights(history, job) * today).sum(axis=0).cumsum())
+
+    def explain(self, fit: Fit, history: History, job: Job) -> list[Members]:
+        weights, naive = self.weights(history, job), history.outcomes(1)[:, 0]
+        missed, records = naive[:, None] - panel.member_changes(history)[:, :, 0], []
+        for member, weight, errors in zip(self.members, weights, missed.T, strict=True):
+            if member.applies_to(history):
+                known = np.flatnonzero(np.isfinite(errors))[-self.record :]
+                u2 = ratio((errors[known] ** 2).sum(), (naive[known] ** 2).sum()) ** 0.5
+                records.append(MemberRecord(member.name, weight[0], len(known), u2))
+        return [Members(records, bool(weights.any()))]
 
     def weights(self, history: History, job: Job) -> Floats:
         """Each member's weight at the last row, (members, horizon); at most one in all."""
@@ -84,45 +91,47 @@ class Auto(Combination):
 
     @property
     def _faint_doubts(self) -> Floats:
-        """The linear model has already shrunk away what its own, longer window could not show."""
-        return np.array([[1 if isinstance(each, Linear) else _DOUBT] for each in self.members])
+        """A regularised member has already shrunk away what its longer window could not show."""
+        return np.array([[1 if each.regularised else _DOUBT] for each in self.members])
 
 
 class _Evidence(NamedTuple):
-    """One-bar changes as forecast and as they came, (rows, members, horizon); 0 where unknown."""
+    """One-bar changes, as forecast and as they were: (rows, members, horizon); 0 where unknown."""
 
-    said: Floats
-    came: Floats
+    forecast: Floats
+    outcome: Floats
     known: Bools
 
     @classmethod
     def of(cls, history: History, horizon: int) -> "_Evidence":
         typical = typical_move(history)[:, None, None]
-        said = np.diff(panel.member_changes(history), prepend=0) / typical
-        came = np.diff(history.outcomes(horizon), prepend=0)[:, None] / typical
-        known = np.isfinite(said + came)
-        said, came = (np.where(known, np.clip(v, -OUTLIER, OUTLIER), 0) for v in (said, came))
-        return cls(said, came, known)
+        forecast = np.diff(panel.member_changes(history), prepend=0) / typical
+        outcome = np.diff(history.outcomes(horizon), prepend=0)[:, None] / typical
+        known = np.isfinite(forecast + outcome)
+        forecast, outcome = (
+            np.where(known, np.clip(v, -OUTLIER, OUTLIER), 0) for v in (forecast, outcome)
+        )
+        return cls(forecast, outcome, known)
 
     def last(self, rows: int) -> "_Evidence":
-        return _Evidence(self.said[-rows:], self.came[-rows:], self.known[-rows:])
+        return _Evidence(self.forecast[-rows:], self.outcome[-rows:], self.known[-rows:])
 
     def slope(self, half_life: float = np.inf) -> tuple[Floats, Floats]:
         """The slope of outcomes on forecasts, and White's standard error for it."""
-        age = np.arange(len(self.said))[::-1, None, None]
-        weighted = 0.5 ** (age / half_life) * self.said
-        spread = _total(weighted * self.said)
-        slope = (weighted * self.came).sum(axis=0) / spread
-        misses = self.came - slope * self.said
+        age = np.arange(len(self.forecast))[::-1, None, None]
+        weighted = 0.5 ** (age / half_life) * self.forecast
+        spread = _total(weighted * self.forecast)
+        slope = (weighted * self.outcome).sum(axis=0) / spread
+        misses = self.outcome - slope * self.forecast
         return slope, np.sqrt(((weighted * misses) ** 2).sum(axis=0)) / spread
 
     def faint_weight(self) -> Floats:
         """The weight at which a member's moves are still faint."""
-        return _FAINT * np.sqrt(_total(self.came**2) / _total(self.said**2))
+        return _FAINT * np.sqrt(_total(self.outcome**2) / _total(self.forecast**2))
 
     def log_likelihood(self, weights: Floats) -> Floats:
         """That of the outcomes given the weighted forecasts, less that given no change."""
-        left = _total((self.came - weights * self.said) ** 2) / _total(self.came**2)
+        left = _total((self.outcome - weights * self.forecast) ** 2) / _total(self.outcome**2)
         return -self.known.sum(axis=0) / 2 * np.log(left)
 
 

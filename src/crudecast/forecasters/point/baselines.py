@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule, refit_setting, setting
 from crudecast.forecasters.point.lagged import Lagged
 from crudecast.learners.scaling import standardise
 from crudecast.market.history import History
@@ -21,13 +19,14 @@ class Grnn(Lagged):
 
     spread: float = setting(1.0, "the distance at which a day's weight halves", 1e-3, 1e3)
 
-    def learn(self, x: Floats, y: Floats, seed: int) -> State:
-        return State({"x": x, "y": y})
+    def learn(self, x: Floats, y: Floats, seed: int) -> tuple[Floats, Floats]:
+        return x, y
 
-    def apply(self, state: State, x: Floats) -> Floats:
-        distances = ((state.arrays["x"] - x) ** 2).sum(axis=1)
+    def apply(self, learnt: tuple[Floats, Floats], x: Floats) -> Floats:
+        inputs, targets = learnt
+        distances = ((inputs - x) ** 2).sum(axis=1)
         weights = np.exp2((distances.min() - distances) / self.spread**2)
-        return weights @ state.arrays["y"] / weights.sum()
+        return weights @ targets / weights.sum()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +37,7 @@ class Ffnn(Lagged):
     ridge: float = setting(30.0, "ridge penalty", 0, 1e6)
     epochs: int = setting(200, "most L-BFGS iterations", 1, 100_000)
 
-    def learn(self, x: Floats, y: Floats, seed: int) -> State:
+    def learn(self, x: Floats, y: Floats, seed: int) -> tuple[Floats, ...]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
@@ -54,12 +53,19 @@ class Ffnn(Lagged):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit(x, standard.squeeze())  # Stopping at `epochs` is the intended limit.
         (hidden, output), (hidden_bias, bias) = network.coefs_, network.intercepts_
-        layers = {"hidden": hidden, "hidden_bias": hidden_bias}
-        return State(layers | {"output": output * scale, "bias": bias * scale + centre})
+        return hidden, hidden_bias, output * scale, bias * scale + centre
 
-    def apply(self, state: State, x: Floats) -> Floats:
-        w = state.arrays
-        return np.tanh(x[0] @ w["hidden"] + w["hidden_bias"]) @ w["output"] + w["bias"]
+    def apply(self, learnt: tuple[Floats, ...], x: Floats) -> Floats:
+        hidden, hidden_bias, output, bias = learnt
+        return np.tanh(x[0] @ hidden + hidden_bias) @ output + bias
+
+
+class ArimaFit(Fit):
+    """The ``parameters`` for prices measured from ``origin`` in mean absolute moves, ``unit``."""
+
+    origin: float
+    unit: float
+    parameters: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,26 +81,27 @@ class Arima(Model):
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=40, prices=self.window)
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> ArimaFit:
         moves = np.abs(np.diff(history.held)).mean()
         if moves == 0:
             raise ArithmeticError("the price never moved")
-        state = State(facts={"origin": history.close[-1], "unit": moves})
         # Poor starting values only warn; a failure to converge is read from the result.
         with warnings.catch_warnings(action="ignore"):
-            fitted = self._model(state, history).fit(cov_type="none")
-        state.arrays["parameters"] = fitted.params
-        if not fitted.mle_retvals["converged"]:
-            state.notes.append("the likelihood's search stopped before it converged")
-        return state
+            found = self._model(history, history.close[-1], moves).fit(cov_type="none")
+        fit = ArimaFit(origin=history.close[-1], unit=moves, parameters=found.params)
+        if not found.mle_retvals["converged"]:
+            fit.notes.append("the likelihood's search stopped before it converged")
+        return fit
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        filtered = self._model(state, history).filter(state.arrays["parameters"], cov_type="none")
-        return state.facts["origin"] + state.facts["unit"] * filtered.forecast(job.horizon)
+    def predict(self, fit: ArimaFit, history: History, job: Job) -> Point:
+        filtered = self._model(history, fit.origin, fit.unit).filter(
+            fit.parameters, cov_type="none"
+        )
+        return Point(fit.origin + fit.unit * filtered.forecast(job.horizon))
 
-    def _model(self, state: State, history: History) -> Any:
+    def _model(self, history: History, origin: float, unit: float) -> Any:
         with warnings.catch_warnings():  # statsmodels edits the warning filters as it loads.
             from statsmodels.tsa.arima.model import ARIMA
 
-        prices = (history.tail(self.window).held - state.facts["origin"]) / state.facts["unit"]
+        prices = (history.tail(self.window).held - origin) / unit
         return ARIMA(prices, order=(self.p, self.d, self.q))

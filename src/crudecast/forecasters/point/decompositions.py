@@ -4,19 +4,18 @@ A decomposition is two-sided, so a component's newest values are revised as pric
 cutoff's window is therefore decomposed afresh, and members are trained on what was seen then.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 
 from crudecast import signal
-from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.schedule import Schedule
-from crudecast.engine.settings import setting
+from crudecast.arrays import Dates, Floats
+from crudecast.engine import Fit, Forecast, Job, Model, Reach, Schedule, setting
 from crudecast.errors import InputError
+from crudecast.forecasters.findings import Components
 from crudecast.market.history import History
 from crudecast.search.rime import rime
 
@@ -24,6 +23,15 @@ _MODES = (3, 12)
 _ALPHA = (100, 3000)
 _NO_MATCH = 10.0
 """The cost of an infinite entropy; finite ones on these windows stay under about 3."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The ``settings`` that a search chose, its best cost so far, and if it ended at a bound."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    convergence: Sequence[float] = ()
+    at_bound: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +43,7 @@ class Decomposition:
 
     shared: ClassVar[bool] = True
     """Whether ``tune`` leaves it as it is, so that all members and refits can share its edges."""
+    has_parts: ClassVar[bool] = True
 
     @property
     def name(self) -> str:
@@ -45,22 +54,24 @@ class Decomposition:
         """Give components by time."""
         raise NotImplementedError
 
-    def tune(self, history: History, seed: int) -> State:
-        """Choose settings at a refit; ``facts["settings"]`` holds the fields to replace."""
-        return State()
+    def tune(self, history: History, seed: int) -> Tuning:
+        """Choose settings at a refit."""
+        return Tuning()
 
-    def tuned(self, state: State) -> "Decomposition":
+    def tuned(self, tuning: Tuning) -> "Decomposition":
         """Apply what ``tune`` chose."""
-        return replace(self, **state.facts.get("settings", {}))
+        return replace(self, **tuning.settings)
 
     def components(self, prices: Floats) -> Floats:
         """Split prices with the padding added and then taken off again."""
         padded = np.append(prices, np.full(self.padding, prices[-1]))
         return self.split(padded)[:, : len(prices)]
 
-    def named(self, parts: Floats) -> dict[str, Floats]:
-        """Label the components; the last is what the others leave."""
-        return {f"mode-{i}": part for i, part in enumerate(parts[:-1], 1)} | {"residual": parts[-1]}
+    def described(self, tuning: Tuning, dates: Dates, prices: Floats) -> Components:
+        """Split prices and name the components; the last is what the others leave."""
+        *modes, residual = self.tuned(tuning).components(prices)
+        parts = {f"mode-{i}": mode for i, mode in enumerate(modes, 1)} | {"residual": residual}
+        return Components(self.name, dates, parts, **vars(tuning))
 
     def edge(self, history: History, lags: int) -> Floats:
         """Each component's newest ``lags + 1`` values, as decomposed at the last date."""
@@ -74,6 +85,7 @@ class Whole(Decomposition):
     window: int = 64
     padding: int = 0
     shared: ClassVar[bool] = False
+    has_parts: ClassVar[bool] = False
 
     @property
     def name(self) -> str:
@@ -113,9 +125,9 @@ class Vmd(Decomposition):
     def split(self, prices: Floats) -> Floats:
         return signal.vmd(prices, self.modes, self.alpha)
 
-    def tune(self, history: History, seed: int) -> State:
+    def tune(self, history: History, seed: int) -> Tuning:
         if self.modes and self.alpha:
-            return State()
+            return Tuning()
         prices = history.tail(self.window).held
 
         def rounded(point: Floats) -> tuple[int, float]:
@@ -127,8 +139,8 @@ class Vmd(Decomposition):
         search |= {"seed": seed, "angle": self.rime_angle}
         found = rime(lambda point: cost(rounded(point)), lower, upper, **search)
         modes, alpha = rounded(found.best)
-        facts = {"settings": {"modes": modes, "alpha": alpha}, "rime": found.trace.tolist()}
-        return State(facts=facts | {"at_bound": modes in _MODES or alpha in _ALPHA})
+        at_bound = modes in _MODES or alpha in _ALPHA
+        return Tuning({"modes": modes, "alpha": alpha}, found.trace.tolist(), at_bound)
 
     def _cost(self, prices: Floats, modes: int, alpha: float) -> float:
         *parts, residual = signal.vmd(prices, modes, alpha)
@@ -168,8 +180,10 @@ class Edges(Model):
     lags: int
     refit: Schedule = "quarter"
 
+    gives = Forecast
+
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=self.decomposition.window, prices=self.decomposition.window)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        return self.decomposition.edge(history, self.lags)
+    def predict(self, fit: Fit, history: History, job: Job) -> Forecast:
+        return Forecast(self.decomposition.edge(history, self.lags))

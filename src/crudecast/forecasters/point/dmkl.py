@@ -1,14 +1,14 @@
 """The second paper's deep multiple kernel learning: Bach's hierarchy of kernels."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, State
-from crudecast.engine.settings import setting
-from crudecast.forecasters.point.lagged import Lagged
+from crudecast.engine import Job, Point, setting
+from crudecast.features.lags import TARGET
+from crudecast.forecasters.findings import Selection
+from crudecast.forecasters.point.lagged import Lagged, LaggedFit
 from crudecast.learners.hierarchy import (
     HierarchyFit,
     HierarchySettings,
@@ -33,10 +33,23 @@ class Dmkl(Lagged):
     daily: bool = setting(False, "solve again at every cutoff, with the last refit's lambda")
     only_with_drivers: bool = False
 
-    def fit(self, history: History, job: Job) -> State:
-        return State(facts={"inputs": []}) if sits_out(self, history) else super().fit(history, job)
+    def applies_to(self, history: History) -> bool:
+        return bool(history.drivers) or not self.only_with_drivers
 
-    def learn(self, x: Floats, y: Floats, seed: int) -> State:
+    def fit(self, history: History, job: Job) -> LaggedFit:
+        if not self.applies_to(history):
+            return LaggedFit(
+                inputs=[], standardiser=Standardiser.fit(np.empty((1, 0))), learnt=None
+            )
+        fit = super().fit(history, job)
+        if not all(step.certified for step in fit.learnt or ()):
+            fit.notes.append(
+                f"the search reached {self.max_nodes} kernels before it could prove its optimum,"
+                " so the fit is uncertified"
+            )
+        return fit
+
+    def learn(self, x: Floats, y: Floats, seed: int) -> list[HierarchyFit]:
         fits = []
         for step, target in enumerate(y.T):
             penalty, start = self.penalty, None
@@ -47,37 +60,26 @@ class Dmkl(Lagged):
                 choice = choose_penalty(x, target, self._settings, **rule)
                 penalty, start = choice.penalty, choice.start
             fits.append(fit_hierarchy(x, target, penalty, self._settings, start=start))
-        return self._state(fits)
+        return fits
 
-    def apply(self, state: State, x: Floats) -> Floats:
-        return np.array([fit.predict(x)[0] for fit in fits_of(state)])
+    def apply(self, learnt: list[HierarchyFit], x: Floats) -> Floats:
+        return np.array([step.predict(x)[0] for step in learnt])
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        if self.daily and state.facts["inputs"]:
-            state = self._solved_again(state, history, job)
-        return super().predict(state, history, job)
+    def predict(self, fit: LaggedFit, history: History, job: Job) -> Point:
+        if self.daily and fit.inputs:
+            # The window slides to today, from the refit's solution and never from yesterday's.
+            _, x, y = self.examples(history, job)
+            x, starts = self.standard(fit.standardiser, x), zip(y.T, fit.learnt, strict=True)
+            today = [fit_hierarchy(x, t, s.penalty, self._settings, start=s) for t, s in starts]
+            fit = replace(fit, learnt=today)
+        return super().predict(fit, history, job)
 
-    def _solved_again(self, state: State, history: History, job: Job) -> State:
-        """Slide the window to today, starting from the refit's solution and never yesterday's."""
-        _, x, y = self.examples(history, job)
-        x = self.standard(Standardiser.from_arrays(state.arrays), x)
-        starts = zip(y.T, fits_of(state), strict=True)
-        today = self._state(
-            [fit_hierarchy(x, t, s.penalty, self._settings, start=s) for t, s in starts]
-        )
-        return State(state.arrays | today.arrays, state.facts)
-
-    def _state(self, fits: list[HierarchyFit]) -> State:
-        arrays = {
-            f"step{step}.{name}": values
-            for step, fit in enumerate(fits)
-            for name, values in fit.to_arrays().items()
-        }
-        notes = [
-            f"the search reached {self.max_nodes} kernels before it could prove its optimum,"
-            " so the fit is uncertified"
-        ]
-        return State(arrays, notes=[] if all(fit.certified for fit in fits) else notes)
+    def explain(self, fit: LaggedFit, history: History, job: Job) -> list[Selection]:
+        if not fit.inputs:
+            return []
+        names, step = [name.replace(TARGET, history.name, 1) for name in fit.inputs], fit.learnt[0]
+        terms = {" x ".join(names[i] for i in node): size for node, size in step.selected().items()}
+        return [Selection(terms, step.penalty, step.certified, step.gap)]
 
     @property
     def _settings(self) -> HierarchySettings:
@@ -88,22 +90,3 @@ class Dmkl(Lagged):
             degree=self.degree,
             max_nodes=self.max_nodes,
         )
-
-
-def sits_out(model: Model, history: History) -> bool:
-    """Tell whether this is a DMKL that is not worth its cost, for want of drivers."""
-    return isinstance(model, Dmkl) and model.only_with_drivers and not history.drivers
-
-
-def fits_of(state: State) -> list[HierarchyFit]:
-    """Rebuild each step's fit."""
-
-    def build(arrays: dict[str, Any]) -> list[HierarchyFit]:
-        steps: dict[str, dict[str, Any]] = {}
-        for key, values in arrays.items():
-            step, dot, name = key.partition(".")
-            if dot:
-                steps.setdefault(step, {})[name] = values
-        return [HierarchyFit.from_arrays(each) for each in steps.values()]
-
-    return state.revive(build)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.settings import setting
+from crudecast.engine import setting
 from crudecast.features.returns import OUTLIER
 from crudecast.learners import networks
 from crudecast.learners.kelm import fit_kelm, predict_kelm

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import State
-from crudecast.engine.schedule import Schedule, refit_setting
-from crudecast.engine.settings import setting
+from crudecast.engine import Schedule, refit_setting, setting
+from crudecast.features.lags import gaps, recent_changes
 from crudecast.features.returns import OUTLIER, typical_move
-from crudecast.forecasters.point.lagged import Lagged, gaps, recent_changes
+from crudecast.forecasters.point.lagged import Lagged
 from crudecast.market.history import History
 
 _BEND = 1.345 / 0.6745
@@ -18,22 +17,24 @@ _BEND = 1.345 / 0.6745
 
 @dataclass(frozen=True, kw_only=True)
 class Linear(Lagged):
-    """Robust regression on lagged changes, the gap to each driver and the last bar's shape."""
+    """Huber ridge regression on lagged changes, the gap to each driver and the last bar's shape."""
 
     window: int = setting(1500, "training rows", 40, 5000)
     refit: Schedule = refit_setting("quarter")
     target: str = "changes"
     gap_half_life: float = setting(4.0, "bars over which a gap becomes the norm", 0.5, 250)
 
+    regularised = True
+
     def inputs(self, history: History) -> dict[str, Floats]:
         changes = recent_changes(history, self.lags)
         return changes | gaps(history, self.gap_half_life) | _bar_shape(history)
 
-    def learn(self, x: Floats, y: Floats, seed: int) -> State:
-        return State({"slopes": np.column_stack([robust_ridge(x, each) for each in y.T])})
+    def learn(self, x: Floats, y: Floats, seed: int) -> Floats:
+        return np.column_stack([robust_ridge(x, each) for each in y.T])
 
-    def apply(self, state: State, x: Floats) -> Floats:
-        return x[0] @ state.arrays["slopes"]
+    def apply(self, learnt: Floats, x: Floats) -> Floats:
+        return x[0] @ learnt
 
 
 def robust_ridge(x: Floats, y: Floats, ridge: float | None = None) -> Floats:

@@ -2,19 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Model, Point, Reach, setting
 from crudecast.errors import InputError
 from crudecast.features.returns import MEMORY, OUTLIER, from_moves, typical_move
-from crudecast.forecasters.point.decompositions import Decomposition, Edges, Whole
+from crudecast.forecasters.findings import Components
+from crudecast.forecasters.point.decompositions import Decomposition, Edges, Tuning, Whole
 from crudecast.forecasters.point.learning import Learner
 from crudecast.market.history import History
 
 _FEWEST_EXAMPLES = 150
+
+
+class MemberFit(Fit):
+    """The decomposition's tuning, what was learnt, and the size of each component's examples."""
+
+    tuning: Tuning
+    learnt: dict[str, Any]
+    input_size: Floats
+    target_size: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,10 +64,10 @@ class Member(Model):
         minimum = window + min(_FEWEST_EXAMPLES, self.train) + job.horizon
         return Reach(minimum, prices=record + max(window, MEMORY), record=record)
 
-    def fit(self, history: History, job: Job) -> State:
-        state = self.decomposition.tune(history, job.seed)
+    def fit(self, history: History, job: Job) -> MemberFit:
+        tuning = self.decomposition.tune(history, job.seed)
         rows = min(self.train + job.horizon, len(history) + 1 - self.decomposition.window)
-        edges = self._edges(state, history, rows)
+        edges = self._edges(tuning, history, rows)
         typical = typical_move(history)[-rows : -job.horizon, None, None]
 
         # Each edge ends at its own day's price, so rolls between two days are taken out again.
@@ -68,22 +78,27 @@ class Member(Model):
         y = (later - newest[: -job.horizon, :, None]) / np.sqrt(np.arange(1, job.horizon + 1))
         x, y = np.diff(edges[: -job.horizon]) / typical, y / typical
 
-        sizes = {"x": _size(x), "y": _size(y)}
-        fitted = self.learner.fit(_standard(x, sizes["x"]), _standard(y, sizes["y"]), job.seed)
-        state.arrays = fitted | {f"size_{name}": size for name, size in sizes.items()}
-        return state
+        inputs, targets = _size(x), _size(y)
+        learnt = self.learner.fit(_standard(x, inputs), _standard(y, targets), job.seed)
+        return MemberFit(tuning=tuning, learnt=learnt, input_size=inputs, target_size=targets)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: MemberFit, history: History, job: Job) -> Point:
         typical = typical_move(history.tail(MEMORY))[-1]
-        x = _standard(np.diff(self._edges(state, history, 1)) / typical, state.arrays["size_x"])
-        changes = self.learner.predict(state.arrays, x)[:, 0] * state.arrays["size_y"]
-        return history.close[-1] + from_moves(changes.sum(axis=0), typical)
+        x = _standard(np.diff(self._edges(fit.tuning, history, 1)) / typical, fit.input_size)
+        changes = self.learner.predict(fit.learnt, x)[:, 0] * fit.target_size
+        return Point(history.close[-1] + from_moves(changes.sum(axis=0), typical))
 
-    def _edges(self, state: State, history: History, rows: int) -> Floats:
+    def explain(self, fit: MemberFit, history: History, job: Job) -> list[Components]:
+        if not self.decomposition.has_parts:
+            return []
+        window = history.tail(self.decomposition.window)
+        return [self.decomposition.described(fit.tuning, window.dates, window.held)]
+
+    def _edges(self, tuning: Tuning, history: History, rows: int) -> Floats:
         """The edges seen at the last ``rows`` cutoffs: (rows, components, lags + 1)."""
         if self.decomposition.shared:
             return history["edges"][-rows:]
-        tuned = self.decomposition.tuned(state)
+        tuned = self.decomposition.tuned(tuning)
         ends = range(len(history) + 1 - rows, len(history) + 1)
         return np.array([tuned.edge(history.rows(0, end), self.lags) for end in ends])
 

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.schedule import Schedule
+from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule
 from crudecast.market.history import History
 
 BENCHMARK = "no-change"
@@ -14,7 +12,7 @@ BENCHMARK = "no-change"
 
 @dataclass(frozen=True, kw_only=True)
 class NoChange(Model):
-    """Every future price equals the last one."""
+    """The random walk: every future price equals the last one."""
 
     refit: Schedule = "year"
 
@@ -25,5 +23,5 @@ class NoChange(Model):
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=1, prices=1)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
-        return np.full(job.horizon, history.close[-1])
+    def predict(self, fit: Fit, history: History, job: Job) -> Point:
+        return Point(np.full(job.horizon, history.close[-1]))

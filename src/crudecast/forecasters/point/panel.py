@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from crudecast.arrays import Floats, Ints
-from crudecast.engine.model import Job, Model, Reach
-from crudecast.errors import InputError
+from crudecast.engine import Job, Model, Reach
+from crudecast.engine.forecasts import points
+from crudecast.errors import InputError, flag
 from crudecast.features.returns import MEMORY, Returns, in_moves, typical_move
 from crudecast.market.history import History
 
@@ -26,8 +27,8 @@ def reach(members: Sequence[Model], record: int, job: Job, fewest: int = 0) -> R
     """Look back over ``record`` cutoffs with known outcomes, once every member has enough."""
     if record < 2 * job.horizon:
         raise InputError(
-            f"--horizon {job.horizon} leaves a record of {record} cutoffs nothing to validate on."
-            f" Shorten it, or --set record={2 * job.horizon}."
+            f"{flag('horizon')} {job.horizon} leaves a record of {record} cutoffs nothing to"
+            f" validate on. Shorten it, or {flag('settings')} record={2 * job.horizon}."
         )
     ready = max(member.reach(job).minimum for member in members)
     rows = record + job.horizon
@@ -37,7 +38,8 @@ def reach(members: Sequence[Model], record: int, job: Job, fewest: int = 0) -> R
 
 def member_changes(history: History) -> Floats:
     """Each member's forecast change: (rows, members, horizon), NaN where it has none."""
-    return np.stack(list(history.group(MEMBER).values()), axis=1) - history.close[:, None, None]
+    forecasts = [points(rows) for rows in history.group(MEMBER).values()]
+    return np.stack(forecasts, axis=1) - history.close[:, None, None]
 
 
 def latest(history: History) -> tuple[Floats, float]:

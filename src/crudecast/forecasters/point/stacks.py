@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, Model, Reach, State
-from crudecast.engine.settings import setting
+from crudecast.engine import Fit, Job, Model, Point, Reach, setting
 from crudecast.features.returns import from_moves
+from crudecast.forecasters.findings import BlendWeights, ParetoFront
 from crudecast.forecasters.point import panel
 from crudecast.forecasters.point.panel import Panel
 from crudecast.market.history import History
@@ -72,11 +73,34 @@ class Boosting:
         return Runs(examples.x, examples.y, self.leaf, quantiles).grown(candidate)
 
 
-def booster_of(state: State) -> "Booster":
-    """Load the trees that a fit stored."""
-    from crudecast.learners.boosting import Booster
+class BoostedFit(Fit):
+    """Boosted ``trees``, as XGBoost serialises them."""
 
-    return state.revive(lambda arrays: Booster.from_bytes(arrays["trees"]))
+    trees: np.ndarray
+
+    @cached_property
+    def booster(self) -> "Booster":
+        """The trees, loaded once for all the cutoffs that they serve."""
+        from crudecast.learners.boosting import Booster
+
+        return Booster.from_bytes(self.trees)
+
+
+class SearchedFit(Fit):
+    """The costs along MOSMA's ``front``, and the point ``chosen``."""
+
+    front: Floats
+    chosen: int
+
+
+class BlendFit(SearchedFit):
+    """Each member's weight."""
+
+    weights: Floats
+
+
+class StackFit(BoostedFit, SearchedFit):
+    """The trees of the point chosen."""
 
 
 def accuracy_and_stability(outcomes: Floats, predictions: Floats) -> tuple:
@@ -115,7 +139,7 @@ class Blend(Combination):
     def description(self) -> str:
         return f"MOSMA's blend of {_listed(self.members)}"
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> BlendFit:
         examples = Panel.of(history, job.horizon)
 
         def costs(points: Floats) -> Floats:
@@ -126,12 +150,15 @@ class Blend(Combination):
         budget = {"agents": self.search.agents, "iterations": self.search.iterations}
         front = mosma(costs, lower, upper, seed=job.seed, **budget)
         chosen = front.compromise()
-        facts = {"front": front.costs.tolist(), "chosen": int(chosen)}
-        return State({"weights": _on_simplex(front.points)[chosen]}, facts)
+        return BlendFit(front=front.costs, chosen=chosen, weights=_on_simplex(front.points)[chosen])
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: BlendFit, history: History, job: Job) -> Point:
         changes = np.nan_to_num(panel.member_changes(history.tail(1))[0])
-        return history.close[-1] + state.arrays["weights"] @ changes
+        return Point(history.close[-1] + fit.weights @ changes)
+
+    def explain(self, fit: BlendFit, history: History, job: Job) -> list[object]:
+        weights = zip((member.name for member in self.members), fit.weights, strict=True)
+        return [BlendWeights(list(weights)), ParetoFront(fit.front, fit.chosen)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,17 +175,19 @@ class Stack(Combination):
     def description(self) -> str:
         return f"MOSMA-XGBoost stack of {_listed(self.members)}"
 
-    def fit(self, history: History, job: Job) -> State:
+    def fit(self, history: History, job: Job) -> StackFit:
         examples = Panel.of(history, job.horizon)
         front, candidates = self.boosting.tune(examples, accuracy_and_stability, job.seed)
         chosen = front.compromise()
         trees = self.boosting.grow(examples, candidates[chosen]).to_bytes()
-        facts = {"front": front.costs.tolist(), "chosen": int(chosen)}
-        return State({"trees": trees}, facts | {"settings": candidates[chosen]._asdict()})
+        return StackFit(front=front.costs, chosen=chosen, trees=trees)
 
-    def predict(self, state: State, history: History, job: Job) -> Floats:
+    def predict(self, fit: StackFit, history: History, job: Job) -> Point:
         inputs, typical = panel.latest(history)
-        return history.close[-1] + from_moves(booster_of(state).predict(inputs), typical)
+        return Point(history.close[-1] + from_moves(fit.booster.predict(inputs), typical))
+
+    def explain(self, fit: StackFit, history: History, job: Job) -> list[ParetoFront]:
+        return [ParetoFront(fit.front, fit.chosen)]
 
 
 def _listed(members: Sequence[Model]) -> str:

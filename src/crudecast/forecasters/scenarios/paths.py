@@ -1,121 +1,100 @@
-"""Joint price paths: a filtered bootstrap whose first steps are ``auto``'s own distribution."""
+"""Price paths as a model of the walk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 
 from crudecast.arrays import Floats
-from crudecast.engine.model import Job, seeded
-from crudecast.features.returns import SETTLING_ROWS, Returns
-from crudecast.features.volatility import TRAINING_ROWS
-from crudecast.forecasters.density.bands import student, tail_probabilities
-from crudecast.forecasters.scenarios.distribution import Distribution
-from crudecast.market.floors import height_above_zero, slowed, unslowed
+from crudecast.engine import Fit, Job, Model, Quantiles, Reach, Scenarios
+from crudecast.forecasters.scenarios.bootstrap import simulate
+from crudecast.market.curve import curve_shifts
+from crudecast.market.expiry import roll_shifts
 from crudecast.market.history import History
+from crudecast.market.months import days_through, monthly_averages
 
-_PERSISTENCE = 0.985
-"""The share of volatility's distance from normal that is left a step later."""
-_REACTION = 0.06
-"""How much a shock of twice the usual size raises volatility."""
-_LONG_MARGIN = 1.1
-"""Normal volatility over its past average, since months move more than their days add up to."""
-_WILDEST = 4.0
-"""The most that volatility can grow to, as a multiple of normal, unless it starts higher."""
-_LARGEST_SHOCK = 8.0
-_MEAN_SIZE = np.sqrt(2 / np.pi)
-"""A normal variable's mean absolute value, in standard deviations."""
+BANDED_STEPS = 21
+"""The steps that come from the density model, whose cost grows with its horizon."""
 
 
-def simulate(
-    history: History, bands: Distribution, shifts: Floats, paths: int, seed: int
-) -> Floats:
-    """Draw closes after the history's last date.
+@dataclass(frozen=True)
+class Steps:
+    """The closes of so many steps, from step ``first`` on."""
 
-    The bootstrap says how the steps hang together. At each step that ``bands`` covers, the paths
-    keep their ranks and take its quantiles as their values; from there they carry on.
+    count: int
+    first: int = 1
 
-    Args:
-        history: Only its last ``TRAINING_ROWS`` rows are read.
-        bands: The distribution of the first steps.
-        shifts: For each step, what rolls or the curve add to the price. At least as long as
-            ``bands``.
-        paths: How many to draw.
-        seed: With the cutoff's date, it fixes the draws. A longer run extends a shorter one.
+    def length(self, history: History) -> int:
+        """Count the steps to draw."""
+        return self.count
 
-    Returns:
-        Prices, (steps, paths).
+    def of(self, history: History, prices: Floats) -> Floats:
+        """Turn prices by step, along a first axis, into the periods' own."""
+        return prices[self.first - 1 : self.count]
+
+
+class Months(Steps):
+    """The averages of the current month and so many more."""
+
+    def length(self, history: History) -> int:
+        return len(days_through(history, self.count))
+
+    def of(self, history: History, prices: Floats) -> Floats:
+        return monthly_averages(history, self.count, prices)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paths(Model):
+    """Filtered historical simulation, whose first steps have a density model's distribution.
+
+    It fits that model itself, since a column of its quantiles would be too large to pass around.
+
+    Attributes:
+        follows: What is priced: the ``contract`` held at the cutoff; the ``quote``, which jumps at
+            rolls; or the series as it runs along its ``curve``.
+        seed: With each cutoff's date it fixes the draws, whenever the last refit was.
     """
-    history = history.tail(TRAINING_ROWS)
-    rng = np.random.default_rng(seeded(Job(len(shifts), seed), history).seed)
-    prices = _wander(history, bands, len(shifts), paths, rng)
-    centres, seam = central_path(history, bands, shifts), len(bands) - 1
-    unmapped = prices[seam].copy()
-    for row in range(seam + 1):
-        order = np.argsort(prices[row], kind="stable")
-        prices[row, order] = centres[row] - bands.medians[row] + bands.evenly(row + 1, paths)
 
-    heights = height_above_zero(history, centres)
-    carried = unslowed(prices[seam] - centres[seam], heights[seam]) - unmapped
-    for row in range(seam + 1, len(shifts)):
-        prices[row] = centres[row] + slowed(prices[row] + carried, heights[row])
-    return prices
+    bands: Model
+    periods: Steps
+    count: int
+    follows: Literal["contract", "quote", "curve"] = "curve"
+    seed: int = 0
 
+    gives = Scenarios
 
-def central_path(history: History, bands: Distribution, shifts: Floats) -> Floats:
-    """Give each step's median price: ``auto``'s forecast, held after its last step, and shifted."""
-    medians = np.pad(bands.medians, (0, len(shifts) - len(bands)), mode="edge")
-    return history.close[-1] + medians + shifts
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "refit", self.bands.refit)
 
+    @property
+    def name(self) -> str:
+        return self.bands.name
 
-def bands_around(centre: Floats, draws: Floats, levels: Sequence[float]) -> dict[str, Floats]:
-    """Summarise (rows, paths) as ``centre``, ``lo-80``, ``hi-80`` and so on, for rising levels."""
-    bounds = np.quantile(draws, tail_probabilities(levels), axis=1)
-    columns = {"centre": centre}
-    for place, level in enumerate(levels):
-        columns[f"lo-{level:g}"] = np.minimum(bounds[len(levels) - 1 - place], centre)
-        columns[f"hi-{level:g}"] = np.maximum(bounds[len(levels) + place], centre)
-    return columns
+    def needs(self) -> Mapping[str, Model]:
+        return self.bands.needs()
 
+    def reach(self, job: Job) -> Reach:
+        return self.bands.reach(job)
 
-def _wander(
-    history: History, bands: Distribution, steps: int, paths: int, rng: np.random.Generator
-) -> Floats:
-    """Cumulative moves in price units, (steps, paths), in mirrored pairs and so without drift."""
-    returns = Returns.of(history)
-    if np.isnan(returns.per_step).all():
-        return np.zeros((steps, paths))
-    past = (returns.per_step[1:] / returns.typical()[:-1])[returns.settled :]
-    past = past[np.isfinite(past)]
-    past = past if len(past) >= SETTLING_ROWS else student(np.arange(0.005, 1, 0.01))
-    past = np.minimum(np.abs(past), _LARGEST_SHOCK)
-    shocks = np.append(past, -past) / past.mean()
+    def vet(self, level: float, rows: int, job: Job) -> list[str]:
+        return self.bands.vet(level, rows, job)
 
-    # Volatility starts where the bands have it, since they also see ranges and implied volatility.
-    width = np.abs(bands.evenly(len(bands), 200) - bands.medians[-1]).mean()
-    start = width / (_MEAN_SIZE * np.sqrt(len(bands) * np.mean(shocks**2)))
-    usual = (returns.normal[-1] + np.nanmean(np.abs(returns.per_step))) / 2
-    normal = _LONG_MARGIN * usual * returns.base[-1]
-    draws = rng.integers(len(shocks), size=(steps, (paths + 1) // 2), dtype=np.uint16)
-    moves = np.empty((steps, paths))
-    _accumulate(shocks, draws, start, normal, moves)
-    return moves
+    def fit(self, history: History, job: Job) -> Fit:
+        return self.bands.fit(history, job)
 
+    def predict(self, fit: Any, history: History, job: Job) -> Scenarios:
+        return self._drawn(self.bands.predict(fit, history, job), history, job)
 
-@njit(cache=True, nogil=True)
-def _accumulate(
-    shocks: Floats, draws: np.ndarray, start: float, normal: float, moves: Floats
-) -> None:
-    """Taylor and Schwert's GARCH in absolute moves, capped; ``shocks`` have a mean size of one."""
-    steps, half = draws.shape
-    ceiling = max(_WILDEST * normal, start)
-    size, total = np.full(half, start), np.zeros(half)
-    for step in range(steps):
-        for path in range(half):
-            shock = shocks[draws[step, path]]
-            total[path] += size[path] * shock
-            kept = _PERSISTENCE + _REACTION * (abs(shock) - 1)
-            size[path] = min((1 - _PERSISTENCE) * normal + kept * size[path], ceiling)
-            moves[step, path] = total[path]
-        for path in range(moves.shape[1] - half):
-            moves[step, half + path] = -total[path]
+    def stand_in(self, history: History, job: Job) -> Scenarios:
+        return self._drawn(self.bands.stand_in(history, job), history, job)
+
+    def _drawn(self, bands: Any, history: History, job: Job) -> Scenarios:
+        steps = max(self.periods.length(history), job.horizon)
+        if self.follows == "curve":
+            shifts = curve_shifts(history, history.calendar.after(history.dates[-1], steps))
+        else:
+            shifts = roll_shifts(history, steps) if self.follows == "quote" else np.zeros(steps)
+        bands = bands if isinstance(bands, Quantiles) else Quantiles(bands)
+        drawn = simulate(history, bands, shifts, self.count, self.seed)
+        return Scenarios(*(self.periods.of(history, each) for each in (drawn.values, drawn.centre)))

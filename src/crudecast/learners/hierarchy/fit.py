@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from crudecast.arrays import Bools, Floats, Ints
-from crudecast.learners.fitted import ArrayRecord
 from crudecast.learners.hierarchy.graph import Node, as_nodes
 from crudecast.learners.hierarchy.kernels import NodeKernels
 from crudecast.learners.hierarchy.settings import KERNELS, HierarchySettings
@@ -17,7 +16,7 @@ _BATCH = 2**20
 
 
 @dataclass(frozen=True)
-class HierarchyFit(ArrayRecord):
+class HierarchyFit:
     """The result of ``fit_hierarchy``, made of arrays and numbers alone.
 
     Attributes:

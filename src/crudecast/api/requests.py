@@ -1,0 +1,247 @@
+"""One frozen, checked value for each question. They load no library, so that help is quick."""
+
+from dataclasses import field
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any
+
+from crudecast.api import options as shared
+from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
+from crudecast.errors import InputError, flag
+from crudecast.feeds.options import MAX_LAG, Loading, Reading, Source
+from crudecast.options import Option, listed, names, number, one_of, whole
+
+SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
+
+
+def _buckets(value: Any, name: str) -> Any:
+    from crudecast.forecasters.events.buckets import Buckets
+
+    return Buckets.parse(value, name)
+
+
+def _swaps(value: Any, name: str) -> Any:
+    from crudecast.book.bill import swaps_of
+
+    return swaps_of(value)
+
+
+def _methods(value: Any, name: str) -> tuple[str, ...]:
+    return tuple(one_of("vmd", "ceemdan")(each, name) for each in names(value) or [""])
+
+
+def _tables(value: Any, name: str) -> tuple[Any, ...]:
+    return tuple(listed(value))
+
+
+class ForecastRequest(Modelled):
+    """Where will the price be, and how good has the model been?"""
+
+    command = "forecast"
+    horizon: shared.Horizon = 10
+    level: shared.Levels = shared.LEVELS
+    interval: shared.Interval = None
+    preset: shared.Preset = None
+    events: shared.OwnEvents = None
+
+
+class BacktestRequest(Replayable, ForecastRequest):
+    """What would each model have said on each past day?"""
+
+    command = "backtest"
+    live = False
+
+
+class ScoreRequest(Request, Reading):
+    """Which forecasts are better, and is it significant?"""
+
+    command = "score"
+    files: Annotated[
+        shared.Several,
+        Option("FILE...", "Tables of forecasts, in the backtest layout.", _tables, True),
+    ] = field(kw_only=False)
+    data: Annotated[Source, Option("SOURCE", "The prices, for no-change and outcomes.")] = None
+    table: Annotated[
+        str, Option("NAME", f"Export one of: {', '.join(SCORE_TABLES)}.", one_of(*SCORE_TABLES))
+    ] = "scores"
+    progress: shared.ShowProgress = True
+
+
+class DirectionRequest(Replayable):
+    """What is the chance of a rise?"""
+
+    command = "direction"
+    model: shared.Models = ("sparse-logistic",)
+    horizon: shared.Horizon = 1
+    preset: shared.Preset = None
+
+
+class EventsRequest(Replayable):
+    """How large a move should I expect after this kind of event?"""
+
+    command = "events"
+    model: shared.Models = ("volatility",)
+    buckets: Annotated[
+        Any, Option("4,10,15", "Bucket edges, in price units or as 2%,5%.", _buckets, True)
+    ] = None
+    events: shared.OwnEvents = None
+    surprises: Annotated[Source, Option("FILE", "Releases: date, actual, consensus.")] = None
+    surprise_lag: Annotated[
+        int | None,
+        Option("DAYS", "Days from a release's date to its publication.", whole(0, MAX_LAG)),
+    ] = None
+
+    def check(self) -> None:
+        super().check()
+        if self.surprises is None and self.surprise_lag is not None:
+            raise InputError(
+                f"{flag('surprise_lag')} dates the rows of {flag('surprises')}. Give that file too."
+            )
+
+
+class RiskRequest(Simulated, Replayable):
+    """What can my position lose, and what are the odds of crossing a price?"""
+
+    command = "risk"
+    position: Annotated[float | None, Option("BARRELS", "Negative if short.", number)] = None
+    horizon: shared.FarHorizon = 1
+    above: shared.Above = None
+    below: shared.Below = None
+
+    def check(self) -> None:
+        super().check()
+        odds, position = self.above or self.below, flag("position")
+        if self.position == 0:
+            raise InputError(f"{position} 0 has no risk. Give the units held, negative if short.")
+        if not self.live and (self.position is None or odds):
+            raise InputError(
+                f"{flag('start')} evaluates a position's value at risk. Give {position}, and leave"
+                f" out {flag('above')} and {flag('below')}, which are for today."
+            )
+        if self.position is None and not odds:
+            raise InputError(
+                f"There is nothing to measure. Give {position} for the value at risk, or"
+                f" {flag('above')} or {flag('below')} for the odds."
+            )
+
+
+class OutlookRequest(Simulated, Replayable):
+    """What will monthly averages be, and my fuel bill?"""
+
+    command = "outlook"
+    months: shared.MonthsAhead = 12
+    level: shared.Levels = shared.LEVELS
+    volumes: Annotated[Source, Option("FILE", "Quantities to buy: month, volume.")] = None
+    budget: Annotated[float | None, Option("PRICE", "The budgeted price of a unit.", number)] = None
+    hedge: Annotated[
+        shared.Several,
+        Option("FRACTION@PRICE", "A swap on that share of the volumes.", _swaps, True),
+    ] = None
+
+    def check(self) -> None:
+        super().check()
+        volumes, start = flag("volumes"), flag("start")
+        if self.volumes is None and (self.budget is not None or self.hedge):
+            raise InputError(
+                f"{flag('budget')} and {flag('hedge')} need {volumes}: a file of month and volume."
+            )
+        if not self.live and self.volumes is not None:
+            raise InputError(
+                f"{volumes} prices today's bill, so it cannot go with {start}. Give one."
+            )
+        if not (self.live or self.months):
+            raise InputError(f"{flag('months')} 0 leaves {start} nothing to score. Give 1 or more.")
+
+
+class PathsRequest(Simulated):
+    """Which ways could the price go?"""
+
+    command = "paths"
+    horizon: shared.FarHorizon = 10
+
+
+class BriefRequest(Sourced, Loading, Running):
+    """All of today's answers on one page."""
+
+    command = "brief"
+    horizon: shared.Horizon = 10
+    months: shared.MonthsAhead = 12
+    above: shared.Above = None
+    below: shared.Below = None
+    events: shared.OwnEvents = None
+
+
+class DataRequest(Sourced, Loading):
+    """What did you read from my file?"""
+
+    command = "data"
+
+
+class AuditRequest(Modelled, Span):
+    """Does this model look ahead, and how much would it gain if it did?"""
+
+    command = "audit"
+    live = False
+    model: shared.Models = None
+    function: Annotated[Any, Option("MODULE:NAME", "Audit this function of the prices.")] = None
+    hindsight: Annotated[bool, Option("", "Decompose the whole series, as the papers do.")] = False
+    cutoffs: Annotated[
+        int | None, Option("N", "How many to test: 3, or 10 for a function.", whole(1, 1000))
+    ] = None
+    horizon: shared.Horizon = 3
+    preset: shared.Preset = None
+
+    def check(self) -> None:
+        super().check()
+        if self.function and (self.model or self.hindsight or self.preset or self.settings):
+            others = ", ".join(map(flag, ("model", "hindsight", "preset", "settings")))
+            raise InputError(f"{flag('function')} is audited on its own. Leave out {others}.")
+
+
+class ReproduceRequest(Running):
+    """What becomes of the paper's tables?"""
+
+    command = "reproduce"
+    paper: Annotated[
+        str, Option("PAPER", "mxcrv, dmkl or logistic.", one_of("mxcrv", "dmkl", "logistic"))
+    ] = field(kw_only=False)
+    data: Annotated[str | PathLike[str] | None, Option("FOLDER", "The price files.")] = None
+    full: Annotated[bool, Option("", "Use the paper's own budgets throughout.")] = False
+    settings: shared.Settings = None
+
+    def check(self) -> None:
+        if self.data is not None and not Path(self.data).is_dir():
+            raise InputError(
+                f"{flag('data')} {self.data} is not a folder. Give the folder that holds the files."
+            )
+
+
+class DecomposeRequest(Sourced, Span):
+    """What are the components?"""
+
+    command = "decompose"
+    method: Annotated[shared.Several, Option("vmd,ceemdan", "Which to make.", _methods, True)] = (
+        "vmd",
+        "ceemdan",
+    )
+    settings: shared.Settings = None
+    seed: shared.Seed = 0
+
+
+class ModelsRequest(Request):
+    """Which models are there, with which settings?"""
+
+    command = "models"
+    model: Annotated[shared.Several, Option("[MODEL]", "Show this model's settings.", names)] = (
+        field(default=None, kw_only=False)
+    )
+    interval: shared.Interval = None
+    preset: shared.Preset = None
+    settings: shared.Settings = None
+
+
+class CacheRequest(Request):
+    """Where is the cache, and how large?"""
+
+    command = "cache"
+    clear: Annotated[bool, Option("", "Delete all that crudecast keeps there.")] = False

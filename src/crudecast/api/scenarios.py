@@ -1,0 +1,48 @@
+"""What ``paths``, ``risk`` and ``outlook`` share: their model, and the limits on its paths."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from crudecast.api.options import LEVELS, Simulated
+from crudecast.engine import Model, Scenarios
+from crudecast.errors import InputError, flag
+from crudecast.forecasters import registry
+from crudecast.forecasters.scenarios.paths import Paths, Steps
+from crudecast.market.history import History
+from crudecast.options import whole
+
+_MOST_PRICES = 50_000_000
+"""Paths times steps: 400 MB."""
+_MOST_YEARS = 2.1
+
+
+def density_model(request: Simulated) -> tuple[str, Model]:
+    """Give the name of the model asked for, and that model with its bands."""
+    banded = {
+        name: registry.with_bands(each) for name, each in registry.choose(request.model).items()
+    }
+    return registry.configured(banded, None, request.settings).popitem()
+
+
+def paths_model(
+    request: Simulated, bands: Model, history: History, periods: Steps, **how: Any
+) -> Paths:
+    """Carry a density model on as paths, refusing too long a horizon or too many for memory."""
+    steps = periods.length(history)
+    if type(periods) is Steps:
+        whole(1, math.ceil(_MOST_YEARS * history.calendar.bars_per_year))(steps, flag("horizon"))
+    if request.paths * steps > _MOST_PRICES:
+        raise InputError(
+            f"{flag('paths')} {request.paths} over {steps:,} steps is {request.paths * steps:,}"
+            f" prices, and the limit is {_MOST_PRICES:,}. Give at most {_MOST_PRICES // steps:,}"
+            " paths, or look less far."
+        )
+    return Paths(bands=bands, periods=periods, count=request.paths, seed=request.seed, **how)
+
+
+def dated_bands(history: History, closes: Scenarios) -> pd.DataFrame:
+    """Summarise simulated closes as ``centre, lo-80, ...`` by date."""
+    dates = history.calendar.after(history.dates[-1], len(closes.centre))
+    return pd.DataFrame(closes.quantiles().bands(LEVELS), dates)

@@ -1,0 +1,129 @@
+"""A model's record against its benchmark's, which claims skill only where a test shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from crudecast.arrays import Floats
+from crudecast.evaluation.tracks import BENCHMARK, Track
+from crudecast.scores.bands import breaches
+from crudecast.scores.significance import (
+    SIGNIFICANCE,
+    diebold_mariano,
+    holm,
+    mean_test,
+    rows_needed,
+)
+from crudecast.scores.undefined import ratio
+
+SMALLEST_GAIN = 0.001
+"""A significant difference under this share of the benchmark's score is too small to claim."""
+
+
+class StepTest(NamedTuple):
+    """One step's score over the benchmark's, on ``n`` cutoffs that ``overlap``."""
+
+    step: int
+    n: int
+    overlap: int
+    ratio: float
+    pvalue: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Diebold-Mariano tests of one loss, in which luck allows for their being tried together."""
+
+    tests: Sequence[StepTest]
+
+    @classmethod
+    def of(
+        cls, tracks: Sequence[Track], losses: Sequence[tuple[Floats, Floats]], power: float
+    ) -> "Comparison":
+        """Compare the model's losses with the benchmark's, as a ``power`` of their ratio."""
+        pairs = list(zip(tracks, losses, strict=True))
+        pvalues = np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs])
+        # Holm's rule only raises them, so most days need not wait for statsmodels to load.
+        pvalues = holm(pvalues) if (pvalues < SIGNIFICANCE).any() else pvalues
+        return cls(
+            [
+                StepTest(t.step, len(t.y), t.overlap, ratio(ours.sum(), theirs.sum()) ** power, p)
+                for (t, (ours, theirs)), p in zip(pairs, pvalues, strict=True)
+            ]
+        )
+
+    @property
+    def n(self) -> int:
+        """The cutoffs in its longest record."""
+        return max((test.n for test in self.tests), default=0)
+
+    @property
+    def needed(self) -> int:
+        """The cutoffs that it takes to judge the first step."""
+        return rows_needed(self.tests[0].overlap)
+
+    @property
+    def judged(self) -> list[StepTest]:
+        """The steps whose record is long enough."""
+        return [test for test in self.tests if test.n >= rows_needed(test.overlap)]
+
+    @property
+    def better(self) -> list[StepTest]:
+        """The steps where the loss is lower by more than luck."""
+        return [t for t in self.judged if t.pvalue < SIGNIFICANCE and t.ratio <= 1 - SMALLEST_GAIN]
+
+    @property
+    def worse(self) -> list[StepTest]:
+        """Likewise, higher."""
+        return [t for t in self.judged if t.pvalue < SIGNIFICANCE and t.ratio >= 1 + SMALLEST_GAIN]
+
+
+class Coverage(NamedTuple):
+    """The share of outcomes that a band ``held``, and whether that is significantly too few."""
+
+    level: float
+    held: float
+    too_few: bool
+
+
+class Verdict(NamedTuple):
+    """All that is said of a model: its ``main`` loss and, for prices, its bands."""
+
+    model: str
+    benchmark: str
+    main: Comparison
+    bands: Comparison = Comparison(())
+    coverage: Coverage | None = None
+
+
+def price_verdict(model: str, tracks: Sequence[Track]) -> Verdict:
+    """Judge a model's forecasts of one series, by RMSE and by pinball loss."""
+    points = Comparison.of(tracks, [track.squared_errors() for track in tracks], power=0.5)
+    bands = Comparison.of(tracks, [track.pinball_losses() for track in tracks], power=1)
+    return Verdict(model, BENCHMARK, points, bands, _coverage(tracks))
+
+
+def probability_verdicts(scores: pd.DataFrame, benchmark: str, step: int) -> dict[tuple, Verdict]:
+    """Judge each row of ``unique_id, model, n, ratio, pvalue``, by series and model."""
+    return {
+        (row.unique_id, row.model): Verdict(
+            row.model, benchmark, Comparison([StepTest(step, row.n, step, row.ratio, row.pvalue)])
+        )
+        for row in scores.itertuples()
+    }
+
+
+def _coverage(tracks: Sequence[Track]) -> Coverage | None:
+    """Measure the band nearest 95%, over all steps."""
+    levels = {level for track in tracks for level in track.bands}
+    level = min(levels, key=lambda level: (abs(level - 95), level), default=0)
+    banded = [track for track in map(Track.banded, tracks) if level in track.bands]
+    if not banded:
+        return None
+    held = pd.concat(pd.Series(~breaches(t.y, *t.bands[level]), t.cutoff) for t in banded)
+    by_cutoff = held.groupby(level=0).mean().to_numpy()
+    statistic, pvalue = mean_test(by_cutoff - level / 100, max(t.overlap for t in banded))
+    return Coverage(level, held.mean(), statistic < 0 and pvalue < SIGNIFICANCE)

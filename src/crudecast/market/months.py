@@ -1,0 +1,46 @@
+"""Calendar months of a history: where they end, and what prices average over them."""
+
+import numpy as np
+import pandas as pd
+
+from crudecast.arrays import Dates, Floats, Ints
+from crudecast.market.history import History
+
+_WEEKEND = np.timedelta64(2, "D")
+
+
+def month_ends(history: History) -> Ints:
+    """Find the rows that are the last of their month; the calendar decides for the newest."""
+    following = history.calendar.after(history.dates[-1], 1)
+    return np.flatnonzero(np.diff(np.append(history.dates, following).astype("M8[M]")))
+
+
+def settled_averages(history: History) -> pd.Series:
+    """Average the closes of each month that is over, unless the prices start well into it."""
+    averages = (
+        pd.Series(history.close).groupby(pd.DatetimeIndex(history.dates).to_period("M")).mean()
+    )
+    first = history.dates[0]
+    bar = np.diff(history.calendar.after(first, 6)).min()
+    partial = first - first.astype("M8[M]") > bar + _WEEKEND
+    return averages.iloc[int(partial) : len(month_ends(history))]
+
+
+def days_through(history: History, months: int) -> Dates:
+    """Date the bars that are left in the current month and in ``months`` more."""
+    today = history.dates[-1]
+    dates = history.calendar.after(today, 31 * (months + 1))
+    return dates[dates.astype("M8[M]") <= today.astype("M8[M]") + months]
+
+
+def monthly_averages(history: History, months: int, prices: Floats) -> Floats:
+    """Average the current month and ``months`` more, given later prices along a first axis.
+
+    The current month's days so far enter as they were.
+    """
+    month = history.dates[-1].astype("M8[M]")
+    left = days_through(history, months).astype("M8[M]")
+    so_far = history.close[history.dates.searchsorted(month) :]
+    current, *later, _ = np.split(prices, left.searchsorted(month + np.arange(months + 1), "right"))
+    fixed = (so_far.sum() + current.sum(axis=0)) / (len(so_far) + len(current))
+    return np.array([fixed, *(days.mean(axis=0) for days in later)])

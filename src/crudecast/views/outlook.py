@@ -1,0 +1,149 @@
+"""Views of ``outlook``."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from crudecast.book.bill import Bill
+from crudecast.errors import flag
+from crudecast.evaluation.tracks import BENCHMARK
+from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
+from crudecast.views import evidence, wording
+from crudecast.views.view import View
+
+if TYPE_CHECKING:
+    from crudecast.api.outlook import Outlook, OutlookBacktest
+
+_PAST_MONTHS = 36
+
+
+class OutlookView(View):
+    """The months, quarters and years, and the bill."""
+
+    result: "Outlook"
+
+    def answer(self) -> str:
+        return f"{wording.closed_at(self.result.history)} {self.gist()}"
+
+    def gist(self) -> str:
+        last, bill = evidence.fan_frame(self._rows(), self.result.model).iloc[-1], self.result.bill
+        close = self.result.history.close[-1]
+        centre, low, high = (wording.price(each, close) for each in last.iloc[[0, -2, -1]])
+        return (
+            f"It is expected to average {centre} in {last.name:%Y-%m}, with a"
+            f" {last.index[-1].removeprefix('hi-')}% band from {low} to {high}."
+            f"{self._bill_words(bill) if bill else ''}"
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        result, history, rows = self.result, self.result.history, self._rows()
+        fan, past = evidence.fan_frame(rows, result.model), result.settled.tail(_PAST_MONTHS)
+        marks = {"futures curve": rows["curve"].iloc[1:]} if "curve" in rows else {}
+        yield Fan(
+            f"{history.name}: monthly averages", history.unit, past.to_timestamp(), fan, marks
+        )
+        yield Text(
+            f"{self._centre_words()} Add {flag('start')} to see how it has scored against the last"
+            " close."
+        )
+        months = fan.join(rows.filter(["curve"])).set_axis(fan.index.strftime("%Y-%m"))
+        yield wording.price_table("Monthly averages", months.reset_index(names="month"), history)
+        if len(result.periods):
+            yield wording.price_table("Quarters and years", result.periods, history)
+        if result.bill:
+            yield from self._bill_tables(result.bill)
+
+    def details(self) -> Iterator[Block]:
+        rows, unit, bill = self._rows().iloc[1:], self.result.history.unit, self.result.bill
+        if "curve" in rows and len(rows):
+            traces = [
+                Trace("outlook", rows[self.result.model]),
+                Trace("futures curve", rows["curve"]),
+            ]
+            traces.append(Trace("last close", rows[BENCHMARK], "guide"))
+            yield Chart("The outlook over the curve", "Month", unit or "Price", traces)
+        if bill:
+            traces = [
+                Trace(name, pd.Series(paid.index, paid.array))
+                for name, paid in bill.exceedance.items()
+            ]
+            if bill.budget is not None:
+                traces.append(Trace("budget", pd.Series([0, 100], [bill.budget] * 2), "guide"))
+            paid = wording.titled("Average price paid", unit)
+            yield Chart("The chance of a larger bill", paid, "Chance (%)", traces)
+
+    def _rows(self) -> pd.DataFrame:
+        """The table by each month's first day, which is where an axis puts that month's name."""
+        frame = self.result.frame
+        return frame.set_axis(pd.PeriodIndex(frame["ds"], freq="M").to_timestamp())
+
+    def _centre_words(self) -> str:
+        curve, name = self.result.curve, self.result.history.name
+        if curve is None:
+            return f"With no futures curve, the centre stays at {self.result.model}'s forecast."
+        gap = curve.close - curve.prices[0]
+        size, contract = (wording.price(each, curve.close) for each in (abs(gap), curve.prices[0]))
+        return (
+            f"The centre is the curve's shape applied to {name}'s own price. The gap between the"
+            f" two is {size}: {name} stands {'above' if gap > 0 else 'below' if gap else 'at'}"
+            f" the curve's m{curve.numbers[0]} of {contract}."
+        )
+
+    def _bill_words(self, bill: Bill) -> str:
+        history = self.result.history
+        outcomes = [wording.money(each, history) for each in bill.table["centre"]]
+        words = f" The bill centres on {outcomes[0]}"
+        if bill.budget is not None:
+            total = wording.money(bill.budget * bill.volume, history)
+            outcomes = [wording.chance(each) for each in bill.table["over-budget"]]
+            words += f"; the chance that it exceeds the budget of {total} is {outcomes[0]}"
+        if bill.swaps:
+            shares = (
+                f"{100 * swap.fraction:g}% hedged at {swap.price:,.10g}" for swap in bill.swaps
+            )
+            words += f", or {outcomes[1]} with {' and '.join(shares)}"
+        return f"{words}."
+
+    def _bill_tables(self, bill: Bill) -> Iterator[Block]:
+        history = self.result.history
+        totals = bill.table.set_index("bill").drop(columns="over-budget", errors="ignore").T
+        units = (totals / bill.volume).add_suffix(", a unit")
+        formats = dict.fromkeys(units.columns, wording.price_format(history))
+        title = wording.titled(
+            f"The bill for a volume of {bill.volume:,.10g}", wording.currency(history)
+        )
+        yield Table(title, totals.join(units).reset_index(names="figure"), formats)
+        if bill.budget is not None:
+            title = f"The chance of paying over {bill.budget:,.10g} a unit"
+            yield Table(title, bill.table[["bill", "over-budget"]], {"over-budget": ".1%"})
+
+
+class OutlookBacktestView(View):
+    """The record of past outlooks."""
+
+    result: "OutlookBacktest"
+
+    def answer(self) -> str:
+        verdict = evidence.verdicts(self.result.scoreboard)[0]
+        return f"With a month as the step and the last close as no-change, {verdict}"
+
+    def blocks(self) -> Iterator[Block]:
+        scores = self.result.scores
+        if scores.empty:
+            return
+        yield next(self._charts())
+        formats = {name: ".1%" if "in-" in name else ".3f" for name in scores.columns[2:]}
+        yield Table("Squared error over the last close's", scores, formats)
+        yield Text(
+            f"Under 1 beats the last close. p tests {self.result.model} against it"
+            " (Diebold-Mariano), and in-80 is the share of averages inside the 80% band. Far months"
+            " overlap, so they hold much less evidence than n suggests."
+        )
+
+    def details(self) -> Iterator[Block]:
+        return islice(self._charts(), 1, None)
+
+    def _charts(self) -> Iterator[Block]:
+        return evidence.record_charts(self.result.against_close, self.result.history.unit)

@@ -1,0 +1,49 @@
+"""What every view is: a result's answer, its blocks, and the details for a page."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from crudecast.report.document import Block, Chart, Document, Fan
+
+MOST_DETAILED = 3
+"""How many of a source's series get charts."""
+
+
+class View:
+    """Shows one result."""
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+
+    def answer(self) -> str:
+        """Put the result in a sentence or two."""
+        raise NotImplementedError
+
+    def gist(self) -> str:
+        """Give the answer for a reader who has already been told the last price."""
+        return self.answer()
+
+    def blocks(self) -> Iterable[Block]:
+        """List what the terminal, the page and the notebook all show."""
+        raise NotImplementedError
+
+    def essentials(self) -> Iterable[Block]:
+        """List what to show as one part of a longer document, whose terminal has one fan."""
+        return [replace(b, page_only=True) if isinstance(b, Fan) else b for b in self.blocks()]
+
+    def details(self) -> Iterable[Block]:
+        """List what only the page has room and time for."""
+        return []
+
+    def document(self, detailed: bool) -> Document:
+        """Gather the content, for the terminal or, if ``detailed``, for the page."""
+        result, blocks = self.result, list(self.blocks())
+        details = list(self.details()) if detailed else []
+        # A page opens with a picture, even where the terminal has none.
+        drawn = any(isinstance(block, Fan | Chart) for block in blocks)
+        lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
+        blocks = details[:lead] + blocks + details[lead:]
+        return Document(
+            result.title, self.answer(), blocks, result.notes, result.provenance, result.label
+        )
