@@ -1,6 +1,6 @@
 """What every library function returns."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from crudecast.errors import unknown
+from crudecast.errors import InputError, unknown
 from crudecast.evaluation.scoreboard import Scoreboard
+from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.frozen import Frozen
 from crudecast.inputs import File, spare
 from crudecast.redaction import redacted
@@ -97,8 +98,14 @@ class Result(Frozen):
         return fragment(self.document())
 
 
+@dataclass(frozen=True, eq=False)
 class WordedScoreboard(Scoreboard):
     """A scoreboard as results give it, which can also put its verdicts into words."""
+
+    def __post_init__(self) -> None:
+        needed = ["unique_id", "ds", "cutoff", "y", BENCHMARK]
+        if missing := ", ".join(name for name in needed if name not in self.frame):
+            raise InputError(f"The table has no column {missing}. Give it to `crudecast.score`.")
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:

@@ -13,7 +13,6 @@ from crudecast.scores.bands import breaches
 from crudecast.scores.significance import (
     SIGNIFICANCE,
     diebold_mariano,
-    holm,
     mean_test,
     rows_needed,
 )
@@ -45,9 +44,7 @@ class Comparison:
     ) -> "Comparison":
         """Compare the model's losses with the benchmark's, as a ``power`` of their ratio."""
         pairs = list(zip(tracks, losses, strict=True))
-        pvalues = np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs])
-        # Holm's rule only raises them, so most days need not wait for statsmodels to load.
-        pvalues = holm(pvalues) if (pvalues < SIGNIFICANCE).any() else pvalues
+        pvalues = _holm(np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs]))
         return cls(
             [
                 StepTest(t.step, len(t.y), t.overlap, ratio(ours.sum(), theirs.sum()) ** power, p)
@@ -114,6 +111,13 @@ def probability_verdicts(scores: pd.DataFrame, benchmark: str, step: int) -> dic
         )
         for row in scores.itertuples()
     }
+
+
+def _holm(pvalues: Floats) -> Floats:
+    """Holm's adjustment. Every forecast has a verdict, and statsmodels takes a second to load."""
+    order, tried = np.argsort(pvalues), np.isfinite(pvalues).sum()
+    stepped = np.maximum.accumulate(pvalues[order] * (tried - np.arange(len(order))))
+    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _coverage(tracks: Sequence[Track]) -> Coverage | None:
