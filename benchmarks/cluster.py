@@ -12,12 +12,12 @@ from distributed import LocalCluster
 
 import crudecast
 from benchmarks.timing import print_table
-from crudecast.api.choices import LEVELS, banded_models
 from crudecast.engine.executors import Workers
 from crudecast.engine.model import Job
 from crudecast.engine.record import Record
 from crudecast.engine.walk import plan, walk
 from crudecast.feeds.loading import load
+from crudecast.forecasters.registry import beside_benchmark
 
 SERIES, ROWS, CUTOFFS, HORIZON = 100, 1000, 250, 10
 DAYS = pd.bdate_range(end="2024-06-28", periods=ROWS)
@@ -40,13 +40,13 @@ class Stopwatch(Workers):
 def tasks_of(prices):
     """One series' task times, and the time along their longest chain."""
     history, watch = load(prices)[0], Stopwatch()
-    models = list(banded_models("auto", LEVELS, None, None, None).values())
+    models = list(beside_benchmark("auto", None, None, None).values())
     for _ in ("warm up", "measure"):
         record = Record(history, Job(HORIZON), range(ROWS - CUTOFFS, ROWS))
         walk([record], models, watch)
     graph, ends = plan(record, models), {}
     for step in TopologicalSorter(graph).static_order():
-        own = watch.times[step.model, history.dates[step.block.last]]
+        own = watch.times[step.model, history.dates[step.span.last]]
         ends[step] = own + max((ends[each] for each in graph[step]), default=0)
     return np.array(list(watch.times.values())), max(ends.values())
 

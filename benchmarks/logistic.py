@@ -2,7 +2,6 @@
 
 import warnings
 from functools import partial
-from itertools import islice
 
 import numpy as np
 from scipy.special import expit
@@ -33,18 +32,26 @@ def lasso_problem(x, y, strength):
     return proximal.Problem(z, 2.0 * y - 1, LogisticSettings().at(strength))
 
 
+def batch(problem, start, epochs):
+    """Take full-batch proximal gradient steps of length 1 / L, where L bounds the curvature."""
+    curvature = np.linalg.eigvalsh(problem.z.T @ problem.z)[-1] / (4 * len(problem.z))
+    coefficients = start
+    for _ in range(epochs):
+        gradient = problem.gradient(problem.evaluate(coefficients)[1])
+        coefficients = proximal._proximal_step(coefficients, gradient, curvature, problem.penalty)
+    return coefficients
+
+
 def convergence(strength=0.01):
     x, y = correlated(2000, 25)
     problem, optimum = lasso_problem(x, y, strength), fit_logistic(x, y, strength).objective
     start = np.zeros(26)
-    traces = {
-        "stochastic": list(islice(proximal.stochastic_epochs(problem, start, 0), 100)),
-        "batch": list(islice(proximal.batch_epochs(problem, start), 100)),
-    }
+    methods = {"stochastic": partial(proximal.stochastic, seed=0), "batch": batch}
     for epoch in (1, 2, 5, 10, 20, 50, 100):
+        reached = {name: method(problem, start, epoch) for name, method in methods.items()}
         yield {"epoch": epoch} | {
-            f"{name}: objective over the optimum": problem.evaluate(trace[epoch - 1])[0] - optimum
-            for name, trace in traces.items()
+            f"{name}: objective over the optimum": problem.evaluate(point)[0] - optimum
+            for name, point in reached.items()
         }
 
 

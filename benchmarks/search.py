@@ -17,7 +17,7 @@ from crudecast.engine.cache import results_cache
 from crudecast.engine.executors import Workers
 from crudecast.engine.model import Job
 from crudecast.engine.record import Record
-from crudecast.engine.schedule import Block
+from crudecast.engine.schedule import RefitSpan
 from crudecast.engine.walk import walk
 from crudecast.evaluation.hindsight import with_hindsight
 from crudecast.feeds.loading import load
@@ -42,7 +42,7 @@ def panel_of(history, stack):
     last = len(history) - 1
     record = Record(history, Job(3), range(last - 252, last + 1))
     walk([record], stack.members, Workers(), results_cache())
-    return Panel.of(record.view(stack, Block(last, last, last)), 3)
+    return Panel.of(record.task(stack, RefitSpan(last, last, last), record.cutoffs[-1:]).history, 3)
 
 
 def compare(name, examples):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from crudecast.forecasters.scenarios.distribution import Distribution, banded_auto
+from crudecast.engine.forecasts import GRID, Quantiles
 from crudecast.market.calendars import Calendar
 from crudecast.market.expiry import front_month
 from tests.markets import QUIET
@@ -29,6 +29,5 @@ def gaussian_walk(rows=4000, seed=0, level=1000.0):
 
 def known_bands(history, quantile, steps):
     """A distribution whose step-h change is ``quantile(p)`` times the root of h."""
-    probabilities = np.array([0.5, *banded_auto(None)["auto"].probabilities])
-    changes = np.sqrt(np.arange(1, steps + 1))[:, None] * quantile(probabilities)
-    return Distribution.of(history, history.close[-1] + changes)
+    changes = np.sqrt(np.arange(1, steps + 1))[:, None] * quantile(GRID)
+    return Quantiles(history.close[-1] + changes)

@@ -1,8 +1,9 @@
 import pytest
 
-from crudecast.api.choices import levels_of, numbers
+from crudecast.api.requests import ForecastRequest
 from crudecast.errors import InputError
 from crudecast.forecasters.events.buckets import Buckets
+from crudecast.options import numbers
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from crudecast.forecasters.events.buckets import Buckets
     ],
 )
 def test_commas_with_one_sane_reading(text, expected):
-    assert numbers("--above", text) == expected
+    assert numbers(50)(text, "--above") == tuple(expected)
 
 
 @pytest.mark.parametrize(
@@ -28,10 +29,13 @@ def test_commas_with_one_sane_reading(text, expected):
 )
 def test_a_comma_that_may_be_inside_a_number_is_refused(text):
     with pytest.raises(InputError, match="thousands or decimals"):
-        numbers("--above", text)
+        numbers(50)(text, "--above")
 
 
 def test_levels_and_buckets_are_read_the_same_way():
+    def levels_of(text):
+        return ForecastRequest("sample", level=text)
+
     assert Buckets.parse("1,000").edges == (1000,)
     assert Buckets.parse("1,10,100").edges == (1, 10, 100)
     for read, text in ((Buckets.parse, "1,500"), (levels_of, "97,5")):

@@ -10,6 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import crudecast
+from crudecast.engine import executors
 from tests.futures import QUICK
 from tests.markets import lead_and_follower, walk_prices
 from tests.test_guarantees import CUTOFF, constant, gapped, huge, spiked, through_zero
@@ -66,7 +67,8 @@ def test_an_evaluation_is_the_live_answer(question):
 
 
 @each_question
-def test_one_seed_gives_one_result(question, cache_folder):
+def test_one_seed_gives_one_result(question, cache_folder, monkeypatch):
+    monkeypatch.setattr(executors, "_WORTH_SECONDS", -1)  # Even this little goes to the workers.
     expected = reference(question)
     part = ask(question, *market(), start=CUTOFF, end="2021-01-05", jobs=2, no_cache=False)
     overlap = expected[expected["cutoff"].between(CUTOFF, "2021-01-05")]

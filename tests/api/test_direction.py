@@ -61,7 +61,7 @@ def test_scores_match_scikit_learn():
     assert scores["auc"] == pytest.approx(metrics.roc_auc_score(y, chance))
     assert scores["sensitivity"] == pytest.approx(metrics.recall_score(y, chance > 0.5))
     assert scores["specificity"] == pytest.approx(metrics.recall_score(1 - y, chance <= 0.5))
-    tables = {b.title: b.frame for b in result.blocks() if hasattr(b, "frame")}
+    tables = {b.title: b.frame for b in result.document().blocks if hasattr(b, "frame")}
     shown = tables["Confusion matrix"][["rose", "did not"]][:2]
     np.testing.assert_array_equal(shown, metrics.confusion_matrix(y, chance > 0.5, labels=[1, 0]).T)
     assert tables["Could it be luck?"].iloc[0, -2:].max() < 0.001
@@ -104,7 +104,7 @@ def test_hourly_bars_work():
     ("options", "message"),
     [
         ({"model": "sparse-logistc"}, "Did you mean 'sparse-logistic'"),
-        ({"model": Logistic(same_day=True)}, "does not forecast"),
+        ({"model": Logistic(same_day=True)}, "logistic is no model of direction"),
         ({"settings": {"same_day": True}}, "Unknown setting"),
         ({"horizon": 0}, "--horizon 0"),
         ({"end": "2020-06-01"}, "--start is missing"),

@@ -17,6 +17,12 @@ def words(result):
     return " ".join(repr(result).split())
 
 
+def readings(result):
+    """What the printed table makes of each kind's effect."""
+    [table] = [b.frame for b in result.document().blocks if "reading" in getattr(b, "frame", ())]
+    return table.set_index("kind")["reading"]
+
+
 def test_the_live_answer_has_the_papers_buckets_for_each_kind():
     result = crudecast.events(bars(), **QUIET)
     frame = result.to_frame()
@@ -91,6 +97,8 @@ def test_each_of_several_series_gets_its_own_answer():
         (bars(), {"model": "logistc"}, "Did you mean 'logistic'"),
         (bars(), {"settings": {"prior_cases": -1}}, "out of range"),
         (bars(), {"end": "2020-06-01"}, "--start is missing"),
+        (bars(), {"surprise_lag": 5}, "--surprise-lag dates the rows of --surprises"),
+        (bars(), {"surprises": "s.csv", "surprise_lag": -1}, "--surprise-lag -1 is out of range"),
     ],
 )
 def test_bad_choices_are_refused(source, options, message):
@@ -122,4 +130,4 @@ def test_on_wti_futures_volatility_beats_the_past_frequencies(shared):
     assert result.scores["ratio"][0] <= 0.94
     past = result.past.set_index("kind")
     assert (past.loc[["opec", "surprise"], "low"] > 1).all()
-    assert past.loc["hurricane", "reading"] == "no different from an ordinary day"
+    assert readings(result)["hurricane"] == "no different from an ordinary day"

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import crudecast
+from crudecast.api.provenance import provenance
+from crudecast.api.requests import ForecastRequest
 from tests.markets import QUIET, walk_prices
 
 PRICES = walk_prices()
@@ -59,7 +61,7 @@ def test_as_of_ignores_all_that_came_later():
     ("options", "message"),
     [
         ({"level": 0.95}, "Did you mean 95"),
-        ({"level": "high"}, "not a list of numbers"),
+        ({"level": "high"}, "--level high is not a finite number"),
         ({"horizon": 0}, "from 1 to 260"),
         ({"horizon": 261}, "from 1 to 260"),
         ({"seed": -1}, "--seed -1"),
@@ -86,15 +88,13 @@ def test_results_show_themselves_in_a_notebook():
 
 
 def test_the_repeat_command_holds_no_key():
-    from crudecast.api.provenance import provenance
-
-    arguments = {"source": "https://me:secret@example.org/p.csv?api_key=secret", "level": [80, 95]}
-    command = provenance("forecast", arguments, [], [])["Command"]
-    assert command == "crudecast forecast https://example.org/p.csv --level 80,95"
+    request = ForecastRequest("https://me:secret@example.org/p.csv?api_key=secret", level=[50, 95])
+    command = provenance(request, [], [])["Command"]
+    assert command == "crudecast forecast https://example.org/p.csv --level 50 --level 95"
 
 
 def test_components_add_up_to_the_prices():
-    frame = crudecast.decompose(PRICES, start="2020-01-01", **QUIET).to_frame()
+    frame = crudecast.decompose(PRICES, start="2020-01-01", progress=False).to_frame()
     assert frame["date"].iloc[0] == pd.Timestamp("2020-01-01")
     for method in ("vmd", "ceemdan"):
         assert frame.filter(like=method).sum(axis=1).to_numpy() == pytest.approx(frame["close"])

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 import crudecast
-from crudecast.book.bill import check_unit
 from tests.browser import check_page, chromium
 from tests.futures import QUICK, still_contracts
-from tests.markets import QUIET, history_of, walk_prices
+from tests.markets import QUIET, walk_prices
 
 CLOSE = walk_prices(150)
 FLAT = QUICK | {"settings": {"members": "no-change"}}
@@ -60,7 +59,7 @@ def test_a_spot_price_keeps_its_gap_to_the_curve():
     result = crudecast.outlook(close, curve=curve, **FLAT)
     rows = result.to_frame().iloc[1:]
     np.testing.assert_allclose(rows["auto"], close.iloc[-1] + np.arange(0.5, 12), atol=0.07)
-    assert "gap between the two is 5.00" in result.blocks()[1].words
+    assert "gap between the two is 5.00" in result.document().blocks[1].words
     assert "m1 is taken to expire at the end of 2020-12" in " ".join(result.notes)
     assert "The curve of 2020-12-30 is used" in " ".join(result.notes)
     stale = crudecast.outlook(close, curve=curve.iloc[:-4], **FLAT)
@@ -68,63 +67,11 @@ def test_a_spot_price_keeps_its_gap_to_the_curve():
     assert "curve" not in stale.to_frame()
 
 
-def test_the_bill_is_joint_and_a_swap_narrows_it():
-    gallons, last = CLOSE / 42, CLOSE.iloc[-1] / 42
-    bought = volumes("2021-02", [100.0] * 12)
-    asked = {"volumes": bought, "budget": 1.1 * last, "hedge": f"0.75@{last}", "months": 1}
-    result = crudecast.outlook(gallons, **asked, **FLAT)
-    unhedged, hedged = result.bills.set_index("bill").to_dict("records")
-    totals = 100 * result.averages.draws[1:].sum(axis=0)
-    assert result.bills["centre"].tolist() == pytest.approx([1200 * last] * 2)
-    assert unhedged["hi-95"] == pytest.approx(np.quantile(totals, 0.975))
-    assert unhedged["hi-95"] < 0.99 * 100 * result.to_frame()["auto-hi-95"][1:].sum()
-    assert unhedged["over-budget"] == np.mean(totals > 1320 * last)
-    assert hedged["hi-95"] == pytest.approx(900 * last + unhedged["hi-95"] / 4)
-    assert hedged["over-budget"] == np.mean(totals > 1680 * last) < unhedged["over-budget"]
-
-
-def test_past_months_cost_what_they_averaged_and_a_full_hedge_is_certain(tmp_path):
-    (tmp_path / "v.csv").write_text("month,gallons\n2020-12,30\n2021-01,0\n2021-02,0.1\n")
-    asked = {"volumes": tmp_path / "v.csv", "budget": 30.3, "hedge": "1@30.3"}
-    result = crudecast.outlook(CLOSE, **asked, **FLAT)
-    bills = result.bills
-    assert bills["centre"][0] == pytest.approx(30 * CLOSE["2020-12"].mean() + CLOSE.iloc[-1] / 10)
-    assert bills["over-budget"].tolist() == [1, 0]
-    assert bills["lo-95"][1] == bills["hi-95"][1]
-    assert "actual averages" in " ".join(result.notes)
-
-
-def test_every_hedge_counts():
-    asked = {"volumes": volumes("2021-02", [100, 100]), "hedge": ["0.5@50", "0.25@70"]}
-    result = crudecast.outlook(CLOSE, months=1, **asked, **FLAT)
-    assert result.bills["centre"][1] == pytest.approx(100 * 50 + 50 * 70 + 50 * CLOSE.iloc[-1])
-    assert "50% hedged at 50 and 25% hedged at 70" in result.answer()
-
-
-@pytest.mark.parametrize(
-    ("prices", "sensible", "wrong"),
-    [
-        (CLOSE, [35, 110], [60 / 42, 6000, 60 * 7.45, 0, -60]),
-        (CLOSE / 24, [2.45], [2.45 / 3.785, 103, 245]),
-        (CLOSE * np.r_[np.ones(130), np.linspace(1, 0.2, 20)], [12, 70], [1.5, 1200]),
-        (CLOSE - CLOSE.iloc[-1], [-3, 0, 4], [400]),
-        (CLOSE - 100, [-45], [-4500]),
-    ],
-)
-def test_a_strike_is_judged_against_the_range_of_recent_prices(prices, sensible, wrong):
-    history = history_of(prices)
-    for price in sensible:
-        check_unit("--hedge", price, history)
-    for price in wrong:
-        with pytest.raises(crudecast.InputError, match="cannot be in the unit"):
-            check_unit("--hedge", price, history)
-
-
 def test_the_date_format_reaches_the_volumes(tmp_path):
     (tmp_path / "v.csv").write_text("month,volume\n01/02/2021,3\n01/03/2021,4\n")
     asked = {"volumes": tmp_path / "v.csv", "date_format": "%d/%m/%Y", "months": 1}
     result = crudecast.outlook(CLOSE, **asked, **FLAT)
-    assert result.bills["centre"][0] == pytest.approx(7 * CLOSE.iloc[-1])
+    assert result.bill.table["centre"][0] == pytest.approx(7 * CLOSE.iloc[-1])
 
 
 def test_an_evaluation_starts_from_month_ends_and_scores_against_the_last_close():

@@ -77,7 +77,7 @@ def test_an_evaluation_lists_its_breaches_and_worst_days():
     np.testing.assert_allclose(rows["pnl"], expected)
     assert result.scores["method"].tolist() == ["auto", "historical", "ewma"]
     assert result.scores["breaches"][0] == (-rows["pnl"] > rows["var-99"]).sum() >= 2
-    worst = result.blocks()[-1].frame
+    worst = result.document().blocks[-1].frame
     assert set(worst["date"][:2].astype(str)) == {"2020-12-01", "2020-12-02"}
 
 

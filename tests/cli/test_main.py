@@ -6,13 +6,12 @@ from inspect import signature
 
 import pandas as pd
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import crudecast
-from crudecast.api.run import Options
-from crudecast.cli.commands import COMMANDS
+from crudecast.cli.commands import EXAMPLES
 from crudecast.cli.main import app
-from crudecast.cli.options import OUTPUT
 from tests.markets import walk_prices
 
 
@@ -25,11 +24,11 @@ def run(tmp_path, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [each.command for each in EXAMPLES])
 def test_each_command_has_examples_and_a_function_that_takes_its_options(run, name):
     assert f"crudecast {name}" in run(f"{name} --help").stdout.partition("Examples:")[2]
-    taken = {*signature(getattr(crudecast, name)).parameters, *Options.__annotations__, *OUTPUT}
-    assert set(COMMANDS[name].options) - {"name"} <= taken
+    taken = {*signature(getattr(crudecast, name)).parameters, "output", "report", "format"}
+    assert {each.name for each in get_command(app).commands[name].params} == taken - {"progress"}
 
 
 def test_the_command_gives_the_librarys_table(run):
@@ -77,7 +76,10 @@ def test_standard_input_is_a_source(run):
         ("forecast nowhere.csv", "no file or source"),
         ("forecast prices.csv --level 0.95", "Did you mean 95"),
         ("forecast prices.csv --set units", "NAME=VALUE"),
-        ("forecast prices.csv --driver a=prices.csv --lag a=soon", "whole number of days"),
+        (
+            "forecast prices.csv --driver a=prices.csv --lag a=soon",
+            "soon is out of range: give a whole",
+        ),
         ("forecast prices.csv --output out.pdf", ".csv"),
         ("forecast prices.csv --report missing/r.html", "missing"),
         ("forecast prices.csv --format yaml", "Unknown format"),

@@ -24,4 +24,4 @@ def test_repeated_lists_add_up(run):
 def test_a_second_value_for_any_other_option_is_refused(run):
     refused = run("outlook --months 1 --months 2")
     assert refused.exit_code == 2
-    assert "'--months': it takes one value" in refused.stderr
+    assert "--months takes one value" in refused.stderr

@@ -13,7 +13,7 @@ import crudecast
 from crudecast.api.run import Run
 from crudecast.report import files
 from tests.cli.test_main import run
-from tests.feeds.test_services import server
+from tests.feeds.sources.test_services import server
 from tests.markets import QUIET
 
 __all__ = ["run", "server"]
@@ -38,7 +38,7 @@ def command(line, **streams):
 )
 def test_an_input_is_spared_under_any_name_before_any_work(run, tmp_path, monkeypatch, line):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delattr(Run, "walk")
+    monkeypatch.delattr("crudecast.api.run.walk")
     prices = Path("prices.csv").read_text()
     Path("a#1.csv").write_text(prices)
     Path("hard.csv").hardlink_to("a#1.csv")

@@ -28,12 +28,12 @@ def test_an_entry_comes_back_whole(tmp_path):
 
 
 def test_a_pickle_is_never_loaded(tmp_path):
-    np.savez(
-        Cache(tmp_path).path("key"),
-        x=np.array([{}]),
-        _words=np.frombuffer(b'[["x"], {}, []]', np.uint8),
-    )
-    assert Cache(tmp_path).load("key") is None
+    cache, layout = Cache(tmp_path), np.frombuffer(b'{"array": "x"}', np.uint8)
+    np.savez(cache.path("plain"), layout=layout, x=np.array([7]))
+    np.savez(cache.path("pickled"), layout=layout, x=np.array([{}]))
+    assert cache.load("plain").tolist() == [7]
+    assert np.load(cache.path("pickled"), allow_pickle=True)["x"].tolist() == [{}]
+    assert cache.load("pickled") is None
 
 
 def test_no_damage_to_an_entry_gives_wrong_numbers(tmp_path):

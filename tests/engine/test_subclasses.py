@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import crudecast
-from crudecast.engine.model import State
 from crudecast.extend import Kelm, Member, Model, Reach, Vmd
 from crudecast.forecasters import registry
+from crudecast.forecasters.point.decompositions import Tuning
 from tests.markets import QUIET, walk_prices
 
 PRICES = walk_prices(200)
@@ -73,7 +73,7 @@ def test_learners_and_decompositions_keep_theirs():
     models = list(registry.configured(registry.choose(members), None, {"c": 3}).values())
     assert len(set(models)) == 3
     assert (models[1].learner.factor, models[1].learner.c) == (3, 3)
-    tuned = models[2].decomposition.tuned(State(facts={"settings": {"modes": 4}}))
+    tuned = models[2].decomposition.tuned(Tuning({"modes": 4}))
     assert (tuned.share, tuned.modes) == (0.2, 4)
 
 
@@ -85,3 +85,11 @@ def test_a_setting_that_its_own_init_builds_on_cannot_be_set_afterwards():
 
     with pytest.raises(crudecast.InputError, match="write the class as a frozen dataclass"):
         registry.configured(registry.choose(Scaled()), None, {"lags": 20})
+
+
+def test_a_file_of_models_with_bare_states_and_arrays_runs(shared):
+    file = shared / "faults" / "research" / "two_settings.py"
+    windows = {f"{file}:short": 2, f"{file}:long": 50}
+    rows = crudecast.backtest(PRICES, model=list(windows), **SPAN, **QUIET).to_frame()
+    for name, window in windows.items():
+        np.testing.assert_allclose(rows[name], rolling(window)[rows["cutoff"]])

@@ -10,7 +10,7 @@ import crudecast
 from crudecast.engine.executors import Workers
 from crudecast.engine.model import Job, Model, Reach, State
 from crudecast.engine.record import Record
-from crudecast.engine.schedule import blocks
+from crudecast.engine.schedule import refit_spans
 from crudecast.engine.walk import walk
 from crudecast.forecasters.point.member import Member
 from tests.markets import QUIET, history_of, tiny, walk_prices
@@ -67,20 +67,20 @@ def test_equal_models_are_computed_once():
         Witness(upstream=Witness(refit="quarter"), refit=each) for each in ("year", "quarter")
     ]
     walked(models, range(699, 700), lambda done, total: totals.append(total))
-    assert totals == [4] * 4  # One block each, and the two quarters of their one upstream model.
+    assert totals == [4] * 4  # One span each, and the two quarters of their one upstream model.
 
 
 @given(st.sampled_from(["day", "week", "month", "quarter", "year"]), *[st.integers(0, 699)] * 3)
 def test_a_cutoffs_refit_point_does_not_depend_on_the_run(period, ready, one, other):
     first, last = sorted((one, other))
     served = {
-        cutoff: block.refit
-        for block in blocks(HISTORY, period, ready, first, last)
-        for cutoff in range(block.first, block.last + 1)
+        cutoff: span.refit
+        for span in refit_spans(HISTORY, period, ready, first, last)
+        for cutoff in range(span.first, span.last + 1)
     }
     assert list(served) == list(range(max(first, ready), last + 1))
     for cutoff in list(served)[::50]:
-        [live] = blocks(HISTORY.rows(0, cutoff + 1), period, ready, cutoff, cutoff)
+        [live] = refit_spans(HISTORY.rows(0, cutoff + 1), period, ready, cutoff, cutoff)
         assert ready <= served[cutoff] == live.refit <= cutoff
 
 
@@ -109,5 +109,5 @@ def test_a_revised_price_is_never_served_from_the_cache():
 
 
 def test_weeks_begin_on_monday():
-    refits = [block.refit for block in blocks(HISTORY, "week", 0, 100, 150)]
+    refits = [span.refit for span in refit_spans(HISTORY, "week", 0, 100, 150)]
     assert set(pd.DatetimeIndex(HISTORY.dates[refits]).day_name()) == {"Monday"}

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.logistic import correlated, lasso_problem
+from benchmarks.logistic import batch, correlated, lasso_problem
 from crudecast.errors import InputError
 from crudecast.learners import logistic, proximal
 from crudecast.learners.logistic import (
@@ -27,7 +27,7 @@ X, Y = correlated(400, 12)
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
-    ("penalty", "ratio"), [("none", 0), ("ridge", 0), ("lasso", 1), ("elastic-net", 0.3)]
+    ("penalty", "ratio"), [("none", 0), ("ridge", 0), ("lasso", 1), ("elastic-net", 0.5)]
 )
 def test_matches_scikit_learn(penalty, ratio, method):
     strength = 0.02 * (penalty != "none")
@@ -37,7 +37,7 @@ def test_matches_scikit_learn(penalty, ratio, method):
     charge = strength * (ratio * abs(weights).sum() + (1 - ratio) * weights @ weights / 2)
     loss = -rival.predict_log_proba(X)[np.arange(len(Y)), Y.astype(int)].mean()
 
-    fit = fit_logistic(3 * X + 7, Y, 0.02, LogisticSettings(penalty, 0.3, method=method))
+    fit = fit_logistic(3 * X + 7, Y, 0.02, LogisticSettings(penalty, method=method))
     assert fit.converged
     assert fit.objective == pytest.approx(loss + charge, abs=1e-10)
     np.testing.assert_allclose(fit.weights, weights, atol=1e-6)
@@ -79,17 +79,17 @@ def test_mcp_is_stationary(seed, strength, method):
 
 def test_both_gradient_methods_approach_the_optimum_unaided():
     problem, optimum = lasso_problem(X, Y, 0.02), fit_logistic(X, Y, 0.02).objective
-    stochastic, batch = (
-        np.array([problem.evaluate(point)[0] - optimum for point in islice(epochs, 300)])
-        for epochs in (
-            proximal.stochastic_epochs(problem, np.zeros(13), seed=0),
-            proximal.batch_epochs(problem, np.zeros(13)),
+    by_row, whole = (
+        np.array([problem.evaluate(method(problem, np.zeros(13), n))[0] - optimum for n in epochs])
+        for method, epochs in (
+            (partial(proximal.stochastic, seed=0), (1, 2, 300)),
+            (batch, range(1, 301)),
         )
     )
-    assert stochastic[1] < batch[1]
-    assert stochastic[-1] < 1e-4
-    assert batch[-1] < 1e-9
-    assert (np.diff(batch) < 1e-15).all()
+    assert by_row[1] < whole[1]
+    assert by_row[-1] < 1e-4
+    assert whole[-1] < 1e-9
+    assert (np.diff(whole) < 1e-15).all()
 
 
 def test_newton_recovers_from_a_wild_start_and_says_when_it_has_not():
@@ -149,7 +149,7 @@ def test_units_layout_and_storage_change_nothing():
         assert len(kernel.signatures) == 1
 
 
-@pytest.mark.parametrize("penalty", PENALTIES[1:])
+@pytest.mark.parametrize("penalty", list(PENALTIES)[1:])
 def test_noise_nearly_always_gives_the_intercept_alone(penalty):
     draws = np.random.default_rng(0).normal(size=(30, 400, 9))
     settings = LogisticSettings(penalty)
@@ -190,7 +190,6 @@ def test_each_fold_trains_only_on_rows_before_its_embargo(monkeypatch):
         (lambda: choose_strength(X, Y, folds=0), "folds is 0"),
         (lambda: LogisticSettings("laso"), "Did you mean 'lasso'"),
         (lambda: LogisticSettings(method="saga"), "Unknown method"),
-        (lambda: LogisticSettings(gamma=3), "gamma is 3"),
     ],
 )
 def test_refuses_bad_input(call, message):

@@ -16,7 +16,7 @@ def test_finds_the_bottom_of_a_bowl(angle):
 
 
 def test_beats_random_search_on_the_same_budget():
-    ours = [rime(bowl, [-5, -5], [5, 5], seed=seed).cost for seed in range(30)]
+    ours = [rime(bowl, [-5, -5], [5, 5], seed=seed).trace[-1] for seed in range(30)]
     blind = bowl(np.random.default_rng(0).uniform(-5, 5, (2, 30, 210))).min(axis=1)
     assert np.median(ours) < np.median(blind) / 10
 
@@ -29,7 +29,7 @@ def test_reports_the_best_of_the_points_that_it_tried():
     assert (np.array(tried) <= 5).all()
     running = np.minimum.accumulate([bowl(point) for point in tried])
     np.testing.assert_array_equal(found.trace, running[19::10])
-    assert found.cost == bowl(found.best) == running[-1]
+    assert bowl(found.best) == running[-1]
 
 
 def test_the_seed_and_the_angle_fix_the_search():
@@ -42,7 +42,7 @@ def test_the_seed_and_the_angle_fix_the_search():
 
 def test_zero_costs_and_fixed_dimensions_work():
     found = rime(lambda point: 0.0, [3, 0], [3, 1])
-    assert (found.cost, found.best[0]) == (0, 3)
+    assert (found.trace[-1], found.best[0]) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,6 @@ def test_zero_costs_and_fixed_dimensions_work():
         ({"lower": [0, 2]}, "no lower bound above"),
         ({"lower": [0]}, "of one length"),
         ({"upper": [1, np.inf]}, "finite"),
-        ({"agents": 1}, "at least 2 agents"),
-        ({"angle": "papr"}, "Did you mean 'paper'"),
     ],
 )
 def test_refuses_what_it_cannot_search(change, message):

@@ -2,15 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import gaussian_kde
-from sklearn.linear_model import GammaRegressor
 
 import crudecast
-from crudecast.features import volatility
-from crudecast.features.returns import smooth, typical_move
 from crudecast.forecasters.density.conformal import _adapted
 from crudecast.forecasters.density.mxq import conformal_margins
 from crudecast.forecasters.density.resampled import bootstrap_quantiles, kde_quantiles
-from tests.markets import QUIET, history_of, lead_and_follower, walk_prices
+from tests.markets import QUIET, lead_and_follower, walk_prices
 
 RNG = np.random.default_rng(0)
 TAILS = np.array([0.025, 0.1, 0.9, 0.975])
@@ -33,32 +30,10 @@ def test_conformal_margins_take_the_textbook_rank():
     assert conformal_margins(outcomes, np.zeros((39, 4)), TAILS).tolist() == [-38, -32, 32, 38]
 
 
-def test_smoothing_is_pandas():
-    values = np.where(RNG.random(100) < 0.2, np.nan, RNG.normal(size=100))
-    expected = pd.Series(values).ewm(halflife=7, ignore_na=True).mean()
-    assert smooth(values, 7) == pytest.approx(expected.to_numpy(), nan_ok=True)
-
-
-def test_the_gamma_regression_is_scikit_learns():
-    x = RNG.normal(size=(800, 3))
-    y = RNG.gamma(2, np.exp(x @ [0.3, -0.2, 0] - 1))
-    recency = 0.5 ** (np.arange(800)[::-1] / volatility._HALF_LIFE)
-    oracle = GammaRegressor(alpha=volatility._RIDGE / 800, tol=1e-10).fit(x, y, recency)
-    slopes = volatility._gamma_regression(np.c_[np.ones(800), x], y[:, None])[:, 0]
-    assert slopes == pytest.approx([oracle.intercept_, *oracle.coef_], abs=1e-5)
-
-
 def test_too_many_breaches_push_the_bounds_out():
     wanted, too_wide = np.array([0.05, 0.95]), np.clip(RNG.normal(0.5, 0.5, 500), 0, 1)
     low, high = _adapted(too_wide, wanted, 0.004)
     assert low < 0.03 < 0.97 < high
-
-
-def test_one_wild_day_does_not_set_volatility_for_months():
-    prices = walk_prices(600)
-    calm = typical_move(history_of(prices))
-    prices.iloc[-60] = -40
-    assert typical_move(history_of(prices))[-1] < 1.6 * calm[-1]
 
 
 def clustered(rows, seed=0):

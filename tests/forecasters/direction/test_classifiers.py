@@ -11,9 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
 import crudecast
-from crudecast.api.run import Run, between
+from crudecast.api.requests import DirectionRequest
+from crudecast.api.run import Run
 from crudecast.engine.model import Job
-from crudecast.evaluation.direction import direction_scores, direction_table
+from crudecast.evaluation.direction import DirectionScoreboard, direction_table
 from crudecast.features.indicators import WARM_UP
 from crudecast.forecasters.direction.classifiers import CLASSIFIERS, Logistic, indicators_of
 from tests import test_guarantees as guarantees
@@ -114,7 +115,7 @@ def test_plain_logistic_matches_scikit_learn_on_tomorrows_label():
     oracle = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10)
     oracle.fit(x, np.diff(history.close)[WARM_UP:] > 0)
     chance = model.predict(model.fit(history, job), history.rows(0, 399), job)
-    assert chance[0] == pytest.approx(oracle.predict_proba(x[-1:])[0, 1], abs=1e-5)
+    assert chance.values[0] == pytest.approx(oracle.predict_proba(x[-1:])[0, 1], abs=1e-5)
 
 
 def test_the_base_rate_counts_an_unchanged_close_as_no_rise():
@@ -155,8 +156,10 @@ def test_one_fit_on_hourly_bars_is_accurate_only_with_hindsight(same_day, low, h
         name: replace(CLASSIFIERS[name], refit=(split,), same_day=same_day)
         for name in ("lasso-logistic", "base-rate")
     }
-    (record,) = Run("direction", QUIET).walk([history], models, 1, between(split, None))
+    cutoffs = np.flatnonzero(history.dates >= split)
+    run = Run(DirectionRequest(history, **QUIET), [history])
+    (record,) = run.walk(models, 1, lambda *_: cutoffs)
     table = direction_table(record, models)
     assert split < CUTOFF
     assert table["base-rate"].nunique() == 1
-    assert low < direction_scores(table)["accuracy"][0] <= high
+    assert low < DirectionScoreboard(table).scores["accuracy"][0] <= high

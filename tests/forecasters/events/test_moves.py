@@ -10,13 +10,11 @@ from scipy.stats import norm
 
 import crudecast
 from crudecast.engine.model import Job
-from crudecast.features.event_effects import shrunk_effect
-from crudecast.forecasters.events.buckets import Buckets, Cases
 from crudecast.forecasters.events.moves import EVENT_MODELS
-from crudecast.market.events import EventCalendar
 from tests import test_guarantees as guarantees
+from tests.api.test_events import readings
 from tests.forecasters.direction.test_classifiers import assert_repeatable
-from tests.markets import QUIET, bars, history_of, walk_prices
+from tests.markets import QUIET, bars, walk_prices
 from tests.test_guarantees import CUTOFF, PRICES, START, market, with_another_future
 
 NAMES = list(EVENT_MODELS)
@@ -152,54 +150,8 @@ def test_a_planted_effect_gives_the_true_probabilities(name, tolerance):
         np.testing.assert_allclose(chances[kind], true, atol=tolerance)
     past = result.past.set_index("kind")
     assert past.loc["loud", "low"] < 2 < past.loc["loud", "high"]
-    assert past.loc[["loud", "quiet", "opec"], "reading"].tolist() == [
+    assert readings(result)[["loud", "quiet", "opec"]].tolist() == [
         "larger than an ordinary day",
         "no different from an ordinary day",
         "too few cases to tell",
     ]
-
-
-def test_an_effect_is_shrunk_by_its_cases():
-    ratios, flags = (
-        np.r_[np.ones(50), np.full(5, 3.0), 9, np.nan],
-        np.r_[[0] * 50, [1] * 5, np.nan, 1],
-    )
-    assert shrunk_effect(ratios, flags)[:2] == pytest.approx((3, (5 * 3 + 20) / 25))
-    assert shrunk_effect(ratios, flags, prior_cases=0).shrunk == 3
-    assert shrunk_effect(ratios, flags * 0).shrunk == shrunk_effect(ratios * 0, flags).shrunk == 1
-
-
-def test_a_kind_without_an_effect_is_seldom_said_to_have_one():
-    rng, flags = np.random.default_rng(0), (np.arange(2000) < 200).astype(float)
-    effects = [shrunk_effect(abs(rng.standard_t(5, 2000)), flags) for _ in range(600)]
-    assert 0.01 < np.mean([not each.low < 1 < each.high for each in effects]) < 0.06
-
-
-def test_rolls_are_no_move_and_unknown_ones_no_case():
-    history = EventCalendar().mark(history_of(walk_prices()))
-    first, second = np.flatnonzero(history["event:opec"] == 1)[:2]
-    roll = np.zeros(len(history))
-    roll[[first, second]] = 5, np.nan
-    rolled = history.with_columns({"roll": roll, "close": history.close + np.nancumsum(roll)})
-    plain, cases = Cases.of(history), Cases.of(rolled)
-    assert cases.moves[first] == pytest.approx(plain.moves[first])
-    assert np.flatnonzero((plain.flags != cases.flags).any(axis=0)).tolist() == [second]
-
-
-def test_an_edge_opens_its_bucket():
-    close = np.array([60.1, 64.1, 60.11, 45.11, -45.11])
-    cases = Cases([], abs(np.diff(close, prepend=np.nan)), np.empty((0, 5), bool))
-    assert cases.buckets(Buckets(), close)[1:].tolist() == [1, 0, 3, 3]
-    assert cases.buckets(Buckets.parse("5%,200%"), close)[1:].tolist() == [1, 1, 1, 2]
-
-
-def test_buckets_are_read_and_named():
-    assert Buckets.parse("0, $4,10,15").labels == ["0-4", "4-10", "10-15", "over 15"]
-    assert Buckets.parse(["1%", "2.5%"]).labels == ["0-1%", "1-2.5%", "over 2.5%"]
-    assert Buckets.parse(2) == Buckets((2.0,))
-
-
-@pytest.mark.parametrize("given", ["", "0", "4,4", "10,4", "-1,2", "1,2%", "x", "1,inf", "nan"])
-def test_bad_buckets_are_refused(given):
-    with pytest.raises(crudecast.InputError, match="rising numbers"):
-        Buckets.parse(given)

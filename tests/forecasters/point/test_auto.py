@@ -94,9 +94,9 @@ def test_a_bridged_move_is_not_followed_twice_nor_scored():
     assert frame["auto"].item() == frame["no-change"].item()
     rising = crudecast.direction(follower[:-3], **options)
     assert rising.frame["sparse-logistic"].item() == rising.frame["base-rate"].item()
-    held = crudecast.risk(follower[:-3], position=1, **options).record
+    held = crudecast.risk(follower[:-3], position=1, **options).record.known
     moved = crudecast.events(follower[:-3], **options).walked
-    for scored in (rising.walked, held, moved):
+    for scored in (rising.scoreboard.frame, held, moved):
         assert scored.dropna()["ds"].max() == follower.index[-4]
 
 

@@ -10,7 +10,6 @@ from sklearn.neighbors import KNeighborsRegressor
 import crudecast
 from crudecast.forecasters.point.baselines import Ffnn, Grnn
 from crudecast.forecasters.point.linear import robust_ridge
-from crudecast.views.findings import SELECTED
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 RNG = np.random.default_rng(0)
@@ -101,7 +100,7 @@ def test_awkward_drivers_do_no_harm_and_are_named(model):
 def test_dmkl_names_what_it_selected():
     drivers = {"Brent": LEAD, "gold": walk_prices(500, seed=9)}
     result = crudecast.forecast(FOLLOWER[-200:], model="dmkl", horizon=1, drivers=drivers, **QUIET)
-    assert result.findings()[SELECTED].iloc[0, 0] == "Brent (lag 1)"
+    assert result.findings()["What dmkl selected for the next step"].iloc[0, 0] == "Brent (lag 1)"
     assert "certified optimal" in str(result)
 
 

@@ -47,8 +47,8 @@ def test_rime_gets_near_the_least_entropy_of_a_grid():
         return min(map(signal.sample_entropy, signal.vmd(history.close, modes, alpha)[:-1]))
 
     grid = [least(k, alpha) for k in range(3, 13) for alpha in np.linspace(100, 3000, 8)]
-    state = Vmd().tune(history, seed=0)
-    assert least(**state.facts["settings"]) == state.facts["rime"][-1] <= np.quantile(grid, 0.05)
+    tuning = Vmd().tune(history, seed=0)
+    assert least(**tuning.settings) == tuning.convergence[-1] <= np.quantile(grid, 0.05)
 
 
 def members_history(noises, rows=400):
@@ -61,7 +61,7 @@ def members_history(noises, rows=400):
 
 def test_the_blends_best_error_is_the_linear_programmes():
     history = members_history([0.5, 0.8, 2.0], rows=150)
-    state = Blend(members=(None,) * 3).fit(history, Job(2))
+    fit = Blend(members=(None,) * 3).fit(history, Job(2))
     examples = Panel.of(history, 2)
     n, eye = len(examples.y), np.eye(len(examples.y))
     optimum = linprog(
@@ -69,9 +69,9 @@ def test_the_blends_best_error_is_the_linear_programmes():
         A_eq=np.block([[examples.x, eye, -eye], [np.ones(3), np.zeros(2 * n)]]),
         b_eq=np.r_[examples.y, 1],
     )
-    assert np.min(state.facts["front"], axis=0)[0] == pytest.approx(optimum.fun, rel=2e-3)
-    assert state.arrays["weights"].sum() == pytest.approx(1)
-    assert (np.diff(state.arrays["weights"]) < 0).all()
+    assert np.min(fit.front, axis=0)[0] == pytest.approx(optimum.fun, rel=2e-3)
+    assert fit.weights.sum() == pytest.approx(1)
+    assert (np.diff(fit.weights) < 0).all()
 
 
 def test_validation_starts_only_after_every_training_outcome():

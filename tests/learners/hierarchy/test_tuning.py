@@ -20,7 +20,7 @@ def test_rolling_errors_equal_one_refit_for_each_row(embargo):
         system[-1, -1] = 0
         weights = np.linalg.solve(system, np.r_[y[:known], 0])
         expected.append(y[row] - np.r_[kernel[row, :known], 1] @ weights)
-    errors = rolling_errors(fit, points, y, settings, embargo)
+    errors = rolling_errors(fit, points, y, embargo)
     np.testing.assert_allclose(errors, expected, atol=1e-3)
 
 
@@ -42,14 +42,14 @@ def test_finds_an_interaction_that_has_no_main_effects():
 def test_caution_prefers_a_stronger_penalty_than_the_least_loss():
     x, y = planted(200, 3)
     bold = choose_penalty(x, y, caution=0)
-    assert bold.penalty == bold.penalties[bold.losses.argmin()]
+    assert bold.penalty == PENALTIES[bold.losses.argmin()]
     assert choose_penalty(x, y, caution=2).penalty > bold.penalty
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"validation": 19}, "leaves 1 to train on"),
+        ({"embargo": 15}, "leaves 1 to train on"),
         ({"embargo": 30}, "leaves 0 to train on"),
         ({"embargo": -1}, "0 or more"),
         ({"caution": -1}, "0 or more"),

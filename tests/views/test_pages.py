@@ -1,4 +1,4 @@
-"""The brief, and each kind of page in a real browser."""
+"""Each kind of page in a real browser."""
 
 import openpyxl
 import pandas as pd
@@ -12,23 +12,6 @@ __all__ = ["browser"]
 HOSTILE = "<script>alert(1)</script>"
 LEAD, FOLLOWER = lead_and_follower()
 NAMED = FOLLOWER.rename("y").rename_axis("ds").reset_index().assign(unique_id=HOSTILE)
-
-
-def test_the_brief_holds_every_answer_and_what_changed():
-    result = crudecast.brief(FOLLOWER, months=2, **QUIET)
-    assert list(result.parts) == ["Forecast", "Direction", "Events", "Price odds", "Outlook"]
-    assert all(f"\n{title}\n" in str(result) for title in list(result.parts)[1:])
-    width = result.to_frame().set_index("item").loc["width of the next 95% band"]
-    for column, prices in (("previous", FOLLOWER[:-1]), ("now", FOLLOWER)):
-        row = crudecast.forecast(prices, **QUIET).to_frame().iloc[0]
-        assert width[column] == row["auto-hi-95"] - row["auto-lo-95"]
-
-
-def test_a_part_that_cannot_be_had_is_left_out_of_the_brief():
-    weekly = walk_prices(200).set_axis(pd.date_range(end="2021-01-15", periods=200, freq="W-FRI"))
-    result = crudecast.brief(weekly, months=2, **QUIET)
-    assert any(note.startswith("Events is left out") for note in result.notes)
-    assert "Price odds" in result.parts
 
 
 def test_a_series_named_like_a_formula_stays_text_in_a_workbook(tmp_path):
@@ -54,7 +37,7 @@ PAGES = {
     "dmkl": lambda _: crudecast.forecast(NAMED, model="dmkl", drivers={HOSTILE: LEAD}, **QUIET),
     "backtest": lambda _: backtest(),
     "score": lambda _: crudecast.score(backtest()),
-    "decompose": lambda _: crudecast.decompose(NAMED, **QUIET),
+    "decompose": lambda _: crudecast.decompose(NAMED, progress=False),
     "data": lambda _: crudecast.data(NAMED),
     "audit": lambda _: crudecast.audit(
         NAMED, model="vmd-kelm", hindsight=True, settings=tiny("vmd-kelm"), **QUIET
@@ -94,12 +77,3 @@ def test_a_forty_year_backtests_page_stays_small(browser, tmp_path):
     result = crudecast.backtest(prices, model="grnn", start=prices.index[100], progress=False)
     result.report(tmp_path / "page.html")
     assert check_page(browser, tmp_path / "page.html") == 3
-
-
-def test_the_briefs_bands_know_dates_added_to_a_built_in_kind():
-    events = pd.DataFrame({"date": ["2021-01-18"], "kind": ["fomc"], "scheduled": ["yes"]})
-    options = {"horizon": 1, **QUIET}
-    alone = crudecast.forecast(FOLLOWER, events=events, **options).to_frame()
-    assert not alone.equals(crudecast.forecast(FOLLOWER, **options).to_frame())
-    result = crudecast.brief(FOLLOWER, months=1, events=events, **options)
-    assert result.parts["Forecast"].to_frame().equals(alone)
