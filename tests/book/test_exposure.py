@@ -46,3 +46,10 @@ def test_odds_match_the_reflection_principle(steps, side, sign):
 
 def test_a_price_already_passed_has_been_touched():
     assert exposure.odds(10.0, np.array([[8.0, 7.0]]), 9.0, "above") == (0, 1)
+
+
+def test_a_cutoffs_losses_are_the_same_alone_as_among_others():
+    ending, close = known_bands(WALK, stats.t(4).ppf, 20).values, WALK.close[-20:]
+    together = np.transpose(exposure.losses(Quantiles(ending), close, 7))
+    alone = [np.ravel(exposure.losses(Quantiles(ending[[n]]), close[[n]], 7)) for n in range(20)]
+    np.testing.assert_array_equal(together, alone)

@@ -29,7 +29,8 @@ def losses(ending: Quantiles, close: Floats, position: float) -> tuple[Floats, F
         close: The price at which it is held, by cutoff.
     """
     lost = 0.0 - position * (ending.at(_TAILS if position > 0 else 1 - _TAILS) - close[:, None])
-    return lost[:, 0], lost[:, 1:].mean(axis=1)
+    # Summed along contiguous rows, a cutoff's mean rounds the same alone as among others.
+    return lost[:, 0], np.ascontiguousarray(lost[:, 1:]).mean(axis=1)
 
 
 def odds(close: float, prices: Floats, price: float, side: str) -> Odds:
