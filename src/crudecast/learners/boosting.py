@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -105,14 +105,10 @@ def search(
     seed: int,
 ) -> tuple[Front, list[Candidate]]:
     """Run MOSMA on the costs of each candidate's validation predictions, scoring each once."""
-    known: dict[Candidate, tuple[float, float]] = {}
+    cost = cache(lambda candidate: costs(predictions(candidate)))
 
     def score(points: Floats) -> Floats:
-        candidates = [space.candidate(point) for point in points]
-        for candidate in candidates:
-            if candidate not in known:
-                known[candidate] = costs(predictions(candidate))
-        return np.array([known[candidate] for candidate in candidates])
+        return np.array([cost(space.candidate(point)) for point in points])
 
     front = mosma(score, np.zeros(4), np.ones(4), agents=agents, iterations=iterations, seed=seed)
     return front, [space.candidate(point) for point in front.points]

@@ -1,7 +1,7 @@
 """The kernel learners as scikit-learn regressors, for use apart from any time series."""
 
 import warnings
-from dataclasses import fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from crudecast.learners.hierarchy import HierarchySettings, choose_penalty, fit_
 from crudecast.learners.kelm import fit_kelm, predict_kelm
 
 
+@dataclass(eq=False, repr=False)
 class KELMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """The kernel extreme learning machine: kernel ridge regression on the target less its mean.
 
@@ -35,9 +36,8 @@ class KELMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         array([1.])
     """
 
-    def __init__(self, c: float = 2.0, width: float = 4.0) -> None:
-        self.c = c
-        self.width = width
+    c: float = 2.0
+    width: float = 4.0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to inputs shaped (rows, inputs) and targets shaped (rows,) or (rows, outputs)."""
@@ -57,6 +57,7 @@ class KELMRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.intercept_ + predict_kelm(self.X_fit_, self.dual_coef_, x, width=self.width)
 
 
+@dataclass(eq=False, repr=False)
 class HierarchicalKernelRegressor(RegressorMixin, BaseEstimator):
     """Bach's hierarchical kernel learning, which selects inputs and their interactions.
 
@@ -78,26 +79,15 @@ class HierarchicalKernelRegressor(RegressorMixin, BaseEstimator):
         (1,)
     """
 
-    def __init__(
-        self,
-        penalty: float | None = None,
-        *,
-        kernel: str = HierarchySettings.kernel,
-        bandwidth: float = HierarchySettings.bandwidth,
-        depth_cost: float = HierarchySettings.depth_cost,
-        root_cost: float = HierarchySettings.root_cost,
-        degree: int = HierarchySettings.degree,
-        tolerance: float = HierarchySettings.tolerance,
-        max_nodes: int = HierarchySettings.max_nodes,
-    ) -> None:
-        self.penalty = penalty
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.depth_cost = depth_cost
-        self.root_cost = root_cost
-        self.degree = degree
-        self.tolerance = tolerance
-        self.max_nodes = max_nodes
+    penalty: float | None = None
+    _: KW_ONLY
+    kernel: str = HierarchySettings.kernel
+    bandwidth: float = HierarchySettings.bandwidth
+    depth_cost: float = HierarchySettings.depth_cost
+    root_cost: float = HierarchySettings.root_cost
+    degree: int = HierarchySettings.degree
+    tolerance: float = HierarchySettings.tolerance
+    max_nodes: int = HierarchySettings.max_nodes
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to inputs shaped (rows, inputs) and targets shaped (rows,)."""

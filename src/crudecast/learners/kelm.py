@@ -9,6 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
+from crudecast.learners.scaling import check_rows
 
 
 def fit_kelm(x: Floats, y: Floats, *, c: float = 2.0, width: float = 4.0) -> Floats:
@@ -25,13 +26,8 @@ def fit_kelm(x: Floats, y: Floats, *, c: float = 2.0, width: float = 4.0) -> Flo
     """
     if not (0 < c < np.inf and 0 < width < np.inf):
         raise InputError(f"KELM got c={c} and width={width}. Make both positive and finite.")
-    if x.ndim != 2 or len(x) != len(y) or not len(x):
-        raise InputError(
-            f"KELM got inputs shaped {x.shape} and targets shaped {y.shape}. "
-            "Give one row of inputs for each target, and at least one."
-        )
-    if not (np.isfinite(x).all() and np.isfinite(y).all()):
-        raise InputError("KELM got missing or infinite values. Drop or fill those rows.")
+    for target in np.atleast_2d(y.T):
+        check_rows(x, target)
     system = _kernel(x, x, width)
     np.fill_diagonal(system, 1 + 1 / c)
     # The transpose is the same matrix, in the layout that LAPACK can overwrite.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,8 +13,15 @@ from crudecast.learners import proximal
 from crudecast.learners.scaling import check_new_rows, check_rows, standardise
 from crudecast.learners.validation import check_split, strongest_within_noise
 
-PENALTIES = ("none", "ridge", "lasso", "elastic-net", "mcp")
-METHODS = ("newton", "stochastic", "batch")
+# Each penalty at a strength of 1. Logistic curvature is at most 1/4, so MCP's concavity is less.
+PENALTIES = {
+    "none": proximal.Penalty(l1=0.0, l2=0.0, concavity=0.0),
+    "ridge": proximal.Penalty(l1=0.0, l2=1.0, concavity=0.0),
+    "lasso": proximal.Penalty(l1=1.0, l2=0.0, concavity=0.0),
+    "elastic-net": proximal.Penalty(l1=0.5, l2=0.5, concavity=0.0),
+    "mcp": proximal.Penalty(l1=1.0, l2=0.0, concavity=1 / 8),
+}
+METHODS = ("newton", "stochastic")
 _PATH_LENGTH = 12
 _PATH_DEPTH = 1e-3
 # Validation losses differ by far more than a fit this loose can move them.
@@ -27,12 +34,10 @@ class LogisticSettings:
 
     Attributes:
         penalty: Unless ``"none"``, a standardised weight w at strength s costs s w^2 / 2 under
-            ``"ridge"``, s |w| under ``"lasso"``, and a mixture under ``"elastic-net"``. ``"mcp"``
-            costs s |w| - w^2 / (2 gamma) up to |w| = gamma s, and no more beyond.
-        l1_ratio: The lasso's share of the elastic net.
-        gamma: MCP's. Logistic curvature is at most 1/4, so it must exceed 4.
-        method: ``"stochastic"`` or ``"batch"`` proximal gradient runs for ``epochs`` passes, and is
-            then finished by the full-batch proximal steps that ``"newton"`` takes from the start.
+            ``"ridge"``, s |w| under ``"lasso"``, and their mean under ``"elastic-net"``. ``"mcp"``
+            costs s |w| - w^2 / 16 up to |w| = 8 s, and no more beyond.
+        method: ``"stochastic"`` proximal gradient runs for ``epochs`` passes, and is then finished
+            by the full-batch proximal steps that ``"newton"`` takes from the start.
         epochs: See ``method``.
         tolerance: How far from stationary a finished fit may be.
         projected: This many leading inputs are standardised and replaced by random mixtures.
@@ -41,8 +46,6 @@ class LogisticSettings:
     """
 
     penalty: str = "lasso"
-    l1_ratio: float = 0.5
-    gamma: float = 8.0
     method: str = "newton"
     epochs: int = 50
     tolerance: float = 1e-8
@@ -55,28 +58,11 @@ class LogisticSettings:
             raise unknown("penalty", self.penalty, PENALTIES)
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
-        rules = {
-            "l1_ratio": (0 <= self.l1_ratio <= 1, "from 0 to 1"),
-            "gamma": (self.gamma > 4, "above 4"),
-            "epochs": (self.epochs >= 1, "of at least 1"),
-            "tolerance": (self.tolerance > 0, "above 0"),
-            "projected": (self.projected >= 0, "of at least 0"),
-            "components": (self.components >= 1, "of at least 1"),
-        }
-        for name, (holds, rule) in rules.items():
-            if not holds:
-                raise InputError(f"{name} is {getattr(self, name)}. Give a number {rule}.")
 
     def at(self, strength: float) -> proximal.Penalty:
         """Give the penalty at a finite strength."""
-        l1, l2, concavity = {
-            "none": (0, 0, 0),
-            "ridge": (0, 1, 0),
-            "lasso": (1, 0, 0),
-            "elastic-net": (self.l1_ratio, 1 - self.l1_ratio, 0),
-            "mcp": (1, 0, 1 / self.gamma),
-        }[self.penalty]
-        return proximal.Penalty(float(l1 * strength), float(l2 * strength), float(concavity))
+        l1, l2, concavity = PENALTIES[self.penalty]
+        return proximal.Penalty(float(l1 * strength), float(l2 * strength), concavity)
 
 
 DEFAULTS = LogisticSettings()
@@ -91,7 +77,6 @@ class LogisticFit:
         intercept: The log-odds at the inputs' means.
         centre: The mean of each input.
         scale: The standard deviation of each input.
-        strength: The penalty's; infinite for the intercept alone.
         objective: The mean log loss plus the penalty.
         converged: Whether the fit is stationary to within the tolerance.
     """
@@ -100,7 +85,6 @@ class LogisticFit:
     intercept: float
     centre: Floats
     scale: Floats
-    strength: float
     objective: float
     converged: bool
 
@@ -150,13 +134,15 @@ def logistic_path(
         if not strength >= 0:
             raise InputError(f"The penalty's strength is {strength}. Give 0 or more.")
         if mixed and strength < np.inf:
-            problem = proximal.Problem(z, signs, settings.at(strength))
-            coefficients, objective, converged = _solve(problem, coefficients, settings)
+            problem, start = proximal.Problem(z, signs, settings.at(strength)), coefficients
+            if settings.method == "stochastic":
+                start = proximal.stochastic(problem, start, settings.epochs, settings.seed)
+            coefficients, objective, converged = proximal.newton(problem, start, settings.tolerance)
         else:
             coefficients, converged = base_rate, bool(mixed)
             objective = float(proximal.log_losses(signs * base_rate[-1]).mean())
         weights, intercept = mixing @ coefficients[:-1], float(coefficients[-1])
-        yield LogisticFit(weights, intercept, centre, scale, float(strength), objective, converged)
+        yield LogisticFit(weights, intercept, centre, scale, objective, converged)
 
 
 def choose_strength(
@@ -226,15 +212,3 @@ def _features(x: Floats, settings: LogisticSettings) -> tuple[Floats, Floats, Fl
         standard = np.hstack([mixtures, standard[:, projected:]])
         mixing = np.hstack([mixing[:, :projected] @ matrix / spread, mixing[:, projected:]])
     return np.hstack([standard, np.ones((len(x), 1))]), mixing, centre, scale
-
-
-def _solve(
-    problem: proximal.Problem, start: Floats, settings: LogisticSettings
-) -> tuple[Floats, float, bool]:
-    if settings.method == "stochastic":
-        *_, start = islice(
-            proximal.stochastic_epochs(problem, start, settings.seed), settings.epochs
-        )
-    elif settings.method == "batch":
-        *_, start = islice(proximal.batch_epochs(problem, start), settings.epochs)
-    return proximal.newton(problem, start, settings.tolerance)

@@ -1,12 +1,6 @@
-"""Proximal solvers for penalised logistic regression.
+"""Proximal solvers for penalised logistic regression."""
 
-The two gradient methods are endless iterators that give the coefficients after each pass through
-the rows, so that a caller can stop them or trace their objective. Newton's method runs to the end.
-"""
-
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -67,28 +61,18 @@ def log_losses(margins: Floats) -> Floats:
     return np.log1p(np.exp(-abs(margins))) - np.minimum(margins, 0)
 
 
-def stochastic_epochs(problem: Problem, start: Floats, seed: int) -> Iterator[Floats]:
+def stochastic(problem: Problem, start: Floats, epochs: int, seed: int) -> Floats:
     """Take a proximal gradient step for each row in shuffled order, epoch after epoch.
 
     Step j has length 1 / (L (1 + j / rows)), where L = max |z_i|^2 / 4. The noise of single rows
     keeps idle weights from settling at exactly zero, so finish with full-batch steps.
     """
-    random, coefficients = np.random.default_rng(seed), start
+    random, coefficients = np.random.default_rng(seed), start.copy()
     curvature = np.einsum("ij,ij->i", problem.z, problem.z).max() / 4
-    for epoch in count():
-        coefficients, order = coefficients.copy(), random.permutation(len(problem.z))
+    for epoch in range(epochs):
+        order = random.permutation(len(problem.z))
         _epoch(problem.z, problem.signs, order, coefficients, curvature, epoch, problem.penalty)
-        yield coefficients
-
-
-def batch_epochs(problem: Problem, start: Floats) -> Iterator[Floats]:
-    """Take full-batch proximal gradient steps of length 1 / L, where L bounds the curvature."""
-    curvature = np.linalg.eigvalsh(problem.z.T @ problem.z)[-1] / (4 * len(problem.z))
-    coefficients = start
-    while True:
-        gradient = problem.gradient(problem.evaluate(coefficients)[1])
-        coefficients = _proximal_step(coefficients, gradient, curvature, problem.penalty)
-        yield coefficients
+    return coefficients
 
 
 def newton(

@@ -40,24 +40,18 @@ def train(
     # Rows of no weight fill the last bucket, so that few shapes are ever compiled.
     padding = ((0, 0), (0, -rows % _ROW_BUCKET), (0, 0))
     share = np.pad(np.full(rows, 1 / rows), padding[1])
-    arrays = [each.astype(np.float32) for each in (np.pad(x, padding), np.pad(y, padding), share)]
+    batch = [each.astype(np.float32) for each in (np.pad(x, padding), np.pad(y, padding), share)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*persistent compilation cache")  # It only saves time.
-        trained = _train_all(kind, weights, *arrays, epochs, rate, decay)
+        trained = _train_all(kind, weights, batch, epochs, rate, decay)
     return {name: np.asarray(values) for name, values in trained.items()}
 
 
 @partial(jax.jit, static_argnums=0)
 def _train_all(
-    kind: str,
-    weights: Weights,
-    x: jax.Array,
-    y: jax.Array,
-    share: jax.Array,
-    epochs: int,
-    rate: float,
-    decay: float,
+    kind: str, weights: Weights, batch: list[jax.Array], epochs: int, rate: float, decay: float
 ) -> Weights:
+    x, y, share = batch
     optimiser = optax.chain(optax.add_decayed_weights(2 * decay), optax.adam(rate))
 
     def train_one(weights: Weights, x: jax.Array, y: jax.Array) -> Weights:

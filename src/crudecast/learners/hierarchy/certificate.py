@@ -15,7 +15,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crudecast.arrays import Floats, Ints
-from crudecast.learners.hierarchy.graph import Node, split_last
+from crudecast.learners.hierarchy.graph import Node
 from crudecast.learners.hierarchy.kernels import NodeKernels
 from crudecast.learners.hierarchy.settings import HierarchySettings
 
@@ -34,7 +34,7 @@ class Certifier:
         singles: Ints = np.concatenate(
             [degree * np.eye(columns, dtype=np.int64) for degree in range(1, top + 1)]
         )
-        factors = NodeKernels.of(singles, x, settings).factors(0.0)
+        factors = NodeKernels(singles, x, settings).factors(0.0)
         self.factors = np.zeros((top * columns, max(map(len, factors)), len(x)))
         for place, factor in enumerate(factors):
             if place % columns in inputs:
@@ -54,7 +54,8 @@ class Certifier:
         stems: dict[Node, int] = {(): 0}
         places = {}
         for node in nodes[1:]:
-            stem, column, degree = split_last(node)
+            column, degree = node[-1], node.count(node[-1])
+            stem = node[:-degree]  # The node without its last input.
             stems.setdefault(stem, len(stems))
             places[node] = (stems[stem], (degree - 1) * self.columns + column)
         recipe = [places[stem] for stem in stems if stem]

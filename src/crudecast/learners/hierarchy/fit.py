@@ -8,7 +8,7 @@ import numpy as np
 from crudecast.arrays import Bools, Floats, Ints
 from crudecast.learners.hierarchy.graph import Node, as_nodes
 from crudecast.learners.hierarchy.kernels import NodeKernels
-from crudecast.learners.hierarchy.settings import KERNELS, HierarchySettings
+from crudecast.learners.hierarchy.settings import HierarchySettings
 from crudecast.learners.scaling import check_new_rows
 
 # How many kernel values a prediction holds at once.
@@ -17,7 +17,7 @@ _BATCH = 2**20
 
 @dataclass(frozen=True)
 class HierarchyFit:
-    """The result of ``fit_hierarchy``, made of arrays and numbers alone.
+    """The result of ``fit_hierarchy``.
 
     Attributes:
         penalty: The penalty that was used.
@@ -35,9 +35,7 @@ class HierarchyFit:
         x: The standardised training inputs.
         centre: The mean of each input.
         scale: The standard deviation of each input.
-        kernel: The base kernel's place in ``KERNELS``.
-        bandwidth: As in the settings.
-        degree: As in the settings.
+        settings: Those that it was fitted with.
     """
 
     penalty: float
@@ -54,9 +52,7 @@ class HierarchyFit:
     x: Floats
     centre: Floats
     scale: Floats
-    kernel: int
-    bandwidth: float
-    degree: int
+    settings: HierarchySettings
 
     def predict(self, x: Floats) -> Floats:
         """Predict the target, in its own units, for inputs shaped (rows, inputs)."""
@@ -81,5 +77,4 @@ class HierarchyFit:
 
     @cached_property
     def _kernels(self) -> NodeKernels:
-        settings = HierarchySettings(KERNELS[self.kernel], self.bandwidth, degree=self.degree)
-        return NodeKernels.of(self.nodes, self.x, settings)
+        return NodeKernels(self.nodes, self.x, self.settings)

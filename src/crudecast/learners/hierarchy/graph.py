@@ -29,19 +29,9 @@ def sources(nodes: Sequence[Node], inputs: Iterable[int], top_degree: int) -> li
     ]
 
 
-def split_last(node: Node) -> tuple[Node, int, int]:
-    """Split a node other than the root into a stem, its last input and that input's degree."""
-    degree = node.count(node[-1])
-    return node[:-degree], node[-1], degree
-
-
 def as_degrees(nodes: Sequence[Node], inputs: int) -> Ints:
     """Write nodes as each input's degree, shaped (nodes, inputs)."""
-    degrees = np.zeros((len(nodes), inputs), dtype=np.int64)
-    for row, node in zip(degrees, nodes, strict=True):
-        for column in node:
-            row[column] += 1
-    return degrees
+    return np.array([np.bincount(node, minlength=inputs) for node in nodes])
 
 
 def as_nodes(degrees: Ints) -> list[Node]:

@@ -4,21 +4,18 @@ A smooth kernel of one input has a numerical rank near ten whatever the number o
 two inputs near thirty. Factors therefore stand in for every rows-by-rows matrix.
 """
 
-from dataclasses import dataclass
-from math import comb
-from typing import Self
-
 import numpy as np
+from scipy.special import binom
 
 from crudecast.arrays import Floats, Ints
 from crudecast.learners.hierarchy.settings import HierarchySettings
 
 
-@dataclass(frozen=True)
 class NodeKernels:
     """The kernels between any points and the training rows, for several nodes at once.
 
-    Each node lists only the inputs that it uses, padded with degree 0 to one length.
+    It gathers the nodes ``degrees`` (nodes, inputs) over the rows ``x`` (rows, inputs). Each node
+    lists only the inputs that it uses, padded with degree 0 to one length.
 
     Attributes:
         settings: Names the base kernel.
@@ -27,27 +24,19 @@ class NodeKernels:
         rows: Their standardised training values, shaped (nodes, order, rows).
     """
 
-    settings: HierarchySettings
-    columns: Ints
-    degrees: Ints
-    rows: Floats
-
-    @classmethod
-    def of(cls, degrees: Ints, x: Floats, settings: HierarchySettings) -> Self:
-        """Gather the nodes ``degrees`` (nodes, inputs) over the rows ``x`` (rows, inputs)."""
+    def __init__(self, degrees: Ints, x: Floats, settings: HierarchySettings) -> None:
         order = np.count_nonzero(degrees, axis=1).max()
-        columns = np.argsort(degrees == 0, axis=1, kind="stable")[:, :order]
-        used = np.take_along_axis(degrees, columns, axis=1)
-        return cls(settings, columns, used[..., None], x.T[columns])
+        self.settings = settings
+        self.columns = np.argsort(degrees == 0, axis=1, kind="stable")[:, :order]
+        self.degrees = np.take_along_axis(degrees, self.columns, axis=1)[..., None]
+        self.rows = x.T[self.columns]
 
     def at(self, points: Floats) -> Floats:
         """Evaluate at points shaped (..., nodes, order, 1 or rows), giving (..., nodes, rows)."""
         bandwidth = self.settings.bandwidth
         if self.settings.kernel == "polynomial":
-            top = self.settings.degree
-            binomials = np.array([comb(top, power) for power in range(top + 1)], dtype=float)
-            base = binomials[self.degrees] * (bandwidth * points * self.rows) ** self.degrees
-            return base.prod(axis=-2)
+            powers = (bandwidth * points * self.rows) ** self.degrees
+            return (binom(self.settings.degree, self.degrees) * powers).prod(axis=-2)
         distances = (points - self.rows) ** 2 * self.degrees
         if self.settings.kernel == "gaussian":
             return np.exp(-bandwidth * distances.sum(axis=-2))

@@ -12,7 +12,7 @@ from crudecast.learners.hierarchy.fit import HierarchyFit
 from crudecast.learners.hierarchy.graph import Node
 from crudecast.learners.hierarchy.kernels import NodeKernels
 from crudecast.learners.hierarchy.reduced import ReducedProblem
-from crudecast.learners.hierarchy.settings import KERNELS, HierarchySettings
+from crudecast.learners.hierarchy.settings import HierarchySettings
 from crudecast.learners.scaling import check_rows, standardise
 
 DEFAULTS = HierarchySettings()
@@ -111,9 +111,7 @@ class Window:
             x=self.x,
             centre=self.centre,
             scale=self.scale,
-            kernel=KERNELS.index(settings.kernel),
-            bandwidth=settings.bandwidth,
-            degree=settings.degree,
+            settings=settings,
         )
 
     def _starting_nodes(self, start: HierarchyFit | None) -> tuple[list[Node], Floats]:
@@ -141,7 +139,7 @@ class Window:
         for _, alike in groupby(nodes, key=len):
             group = list(alike)
             slack = self.settings.tolerance / 4 * rows * penalty
-            kernels = NodeKernels.of(graph.as_degrees(group, inputs), self.x, self.settings)
+            kernels = NodeKernels(graph.as_degrees(group, inputs), self.x, self.settings)
             factors += kernels.factors(slack * graph.node_costs(group, self.settings) ** 2)
         return factors
 

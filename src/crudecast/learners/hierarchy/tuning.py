@@ -28,13 +28,12 @@ class PenaltyChoice:
     Attributes:
         penalty: The one chosen.
         start: Its fit on the rows before the validation block: a warm start for the whole window.
-        penalties: Those tried, the strongest first.
-        losses: Their mean squared validation errors, over the variance of the training targets.
+        losses: The mean squared validation error at each of ``PENALTIES`` that was tried, over
+            the variance of the training targets.
     """
 
     penalty: float
     start: HierarchyFit
-    penalties: Floats
     losses: Floats
 
 
@@ -43,13 +42,12 @@ def choose_penalty(
     y: Floats,
     settings: HierarchySettings = DEFAULTS,
     *,
-    validation: int | None = None,
     embargo: int = 0,
     caution: float = 1.0,
 ) -> PenaltyChoice:
     """Choose the strongest penalty whose validation loss is within noise of the best.
 
-    Each penalty selects its kernel on the rows before the validation block, and each row of the
+    Each penalty selects its kernel on the rows before the last fifth, and each row of that
     block is then predicted from all the rows known by its time. One frozen fit would instead be
     judged on extrapolating for months, which on price levels favours far too strong a penalty.
 
@@ -57,13 +55,12 @@ def choose_penalty(
         x: Inputs in time order, shaped (rows, inputs).
         y: Targets, shaped (rows,).
         settings: As for the fit.
-        validation: How many of the last rows are held out; a fifth by default.
         embargo: How many of the latest rows are not yet known at each prediction. For targets h
             steps ahead, give h - 1.
         caution: How many standard errors count as noise; 0 takes the least loss.
     """
     check_rows(x, y)
-    validation = len(y) // 5 if validation is None else validation
+    validation = len(y) // 5
     training = len(y) - validation - embargo
     check_split(len(y), training, validation, embargo, least=2)
 
@@ -73,17 +70,15 @@ def choose_penalty(
     losses: list[Floats] = []
     for penalty in PENALTIES:
         fits.append(window.fit(penalty, fits[-1] if fits else None))
-        losses.append(rolling_errors(fits[-1], points, targets, settings, embargo)[embargo:] ** 2)
+        losses.append(rolling_errors(fits[-1], points, targets, embargo)[embargo:] ** 2)
         means = np.mean(losses, axis=1)
         if _far_enough(fits[-1], means):
             break
     chosen = fits[strongest_within_noise(np.array(losses), caution, embargo)]
-    return PenaltyChoice(chosen.penalty, chosen, PENALTIES[: len(fits)], means)
+    return PenaltyChoice(chosen.penalty, chosen, means)
 
 
-def rolling_errors(
-    fit: HierarchyFit, points: Floats, targets: Floats, settings: HierarchySettings, embargo: int
-) -> Floats:
+def rolling_errors(fit: HierarchyFit, points: Floats, targets: Floats, embargo: int) -> Floats:
     """Give the errors of ridge regression with the fit's kernel, refitted for each later row.
 
     ``points`` and ``targets`` are the fit's standardised rows followed by the later ones, for which
@@ -94,7 +89,7 @@ def rolling_errors(
     """
     fitted = len(fit.x)
     ridge = fitted * fit.penalty
-    factors = NodeKernels.of(fit.nodes, points, settings).factors(1e-3 * ridge / fit.zeta)
+    factors = NodeKernels(fit.nodes, points, fit.settings).factors(1e-3 * ridge / fit.zeta)
     features = np.concatenate([z**0.5 * f for z, f in zip(fit.zeta, factors, strict=True)])
     system = features.T @ features + _FREE_INTERCEPT
     system.flat[:: len(system) + 1] += ridge
