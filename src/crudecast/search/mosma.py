@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
-from crudecast.search.box import Box, check_effort
+from crudecast.search.box import Box
 from crudecast.search.pareto import Front, crowding, front_ranks
 
 __all__ = ["Front", "mosma"]
@@ -36,12 +36,11 @@ def mosma(
             (agents, objectives). Points can recur, so a dear function should remember them.
         lower: The least value of each dimension.
         upper: The greatest value of each dimension.
-        agents: The size of the population, and so the most members that the front can have.
+        agents: The size of the population, at least 2, and the most members the front can have.
         iterations: How many times each agent moves.
         seed: Fixes every random draw.
     """
-    box = Box.between(lower, upper)
-    check_effort(agents, iterations)
+    box = Box(lower, upper)
     random = np.random.default_rng(seed)
 
     points = random.random((agents, box.lower.size))

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crudecast.arrays import Floats
-from crudecast.errors import InputError, unknown
-from crudecast.search.box import Box, check_effort
+from crudecast.errors import InputError
+from crudecast.search.box import Box
 
 # The angle whose cosine scales the soft-rime step, as it stands at the last iteration.
 _FINAL_ANGLE = {"paper": np.pi / 10, "code": 10 * np.pi}
@@ -23,12 +23,10 @@ class RimeResult:
 
     Attributes:
         best: The point, shaped (dimensions,).
-        cost: Its cost.
         trace: The least cost so far after each iteration, shaped (iterations,).
     """
 
     best: Floats
-    cost: float
     trace: Floats
 
 
@@ -48,18 +46,14 @@ def rime(
         cost: Maps one point to a finite number that is not negative.
         lower: The least value of each dimension.
         upper: The greatest value of each dimension.
-        agents: The size of the population.
+        agents: The size of the population, at least 2.
         iterations: How many times each agent moves.
         seed: Fixes every random draw.
         angle: At iteration t of T, ``"paper"`` uses pi t / (10 T), as the dual decomposition paper
             prints it. ``"code"`` uses 10 pi t / T, as RIME's authors' code does; at T = 20 that
             makes the step zero in 12 iterations.
     """
-    box = Box.between(lower, upper)
-    check_effort(agents, iterations)
-    if angle not in _FINAL_ANGLE:
-        raise unknown("angle", angle, _FINAL_ANGLE)
-
+    box = Box(lower, upper)
     random = np.random.default_rng(seed)
     shape = (agents, box.lower.size)
     points = random.random(shape)
@@ -79,7 +73,7 @@ def rime(
         better = moved_costs < costs
         points[better], costs[better] = moved[better], moved_costs[better]
         trace[iteration] = costs.min()
-    return RimeResult(box.place(points[costs.argmin()]), float(costs.min()), trace)
+    return RimeResult(box.place(points[costs.argmin()]), trace)
 
 
 def _evaluate(cost: Callable[[Floats], float], points: Floats) -> Floats:
