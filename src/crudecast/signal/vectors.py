@@ -6,8 +6,8 @@ they may not change. This module lets a kernel ask for it. A `Vector` is LLVM's 
 here names a processor, and the order of arithmetic never depends on an address, so results repeat
 bit for bit on one machine.
 
-Vectors take `+`, `-`, `*` and `/`, lane by lane, with each other and with numbers. Only compiled
-code can use them.
+Vectors take `+`, `-`, `*` and `/`, lane by lane. A number given in place of one fills every lane.
+Only compiled code can use them.
 
 Numba's disk cache watches a kernel's own file alone. After editing this one, delete the
 `__pycache__` folder beside it.
@@ -15,13 +15,14 @@ Numba's disk cache watches a kernel's own file alone. After editing this one, de
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial, wraps
 from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.typeconv import Conversion
 
 from crudecast.arrays import Floats
 
@@ -29,8 +30,6 @@ LANES = 8
 # These exist only while Numba compiles, so a type checker can know nothing of them.
 Vector: TypeAlias = Any
 Code: TypeAlias = Any
-# An intrinsic is defined by the code that it emits, and is called without its first parameter.
-_intrinsic: Callable[[Callable], Callable[..., Any]] = intrinsic
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 
@@ -39,14 +38,39 @@ class _VectorType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="crudecast.Vector")
 
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Code, numba_type: Code) -> None:
-        super().__init__(manager, numba_type, _DOUBLES)
+    def can_convert_from(self, context: Code, other: Code) -> Conversion | None:
+        return Conversion.safe if isinstance(other, types.Number) else None
 
 
+extending.register_model(_VectorType)(partial(extending.models.PrimitiveModel, be_type=_DOUBLES))
 _VECTOR = _VectorType()
+_ARRAY = types.float64[::1]
+
+
+@extending.lower_cast(types.Number, _VectorType)
+def _fill_lanes(context: Code, builder: Code, kind: Code, _: Code, value: Code) -> Code:
+    number = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(_DOUBLES(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, _lane_list([0] * LANES))
+
+
+def _intrinsic(signature: Code) -> Callable[[Callable], Callable[..., Any]]:
+    """Define a function by the code that it emits. Kernels call it without the ``builder``.
+
+    Numba casts the arguments to the ``signature``, and an array arrives as its address.
+    """
+
+    def define(emit: Callable) -> Callable[..., Any]:
+        def lower(context: Code, builder: Code, _: Code, values: Code) -> Code:
+            arguments = [
+                context.make_array(kind)(context, builder, value).data if kind == _ARRAY else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(builder, *arguments)
+
+        return extending.intrinsic(wraps(emit)(lambda *_: (signature, lower)))
+
+    return define
 
 
 @njit
@@ -57,137 +81,86 @@ def aligned_zeros(size: int) -> Floats:
     return spare[skip : skip + size]
 
 
-@_intrinsic
-def load(_: Code, array: Code, start: Code) -> Code:
+@_intrinsic(_VECTOR(_ARRAY, types.intp))
+def load(builder: Code, array: Code, start: Code) -> Code:
     """Read `array[start : start + 8]` of a flat, contiguous array. Bounds are not checked."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        return builder.load(_address(context, builder, signature, values), align=8)
-
-    return _VECTOR(array, types.intp), emit
+    return builder.load(_address(builder, array, start, _DOUBLES), align=8)
 
 
-@_intrinsic
-def store(_: Code, array: Code, start: Code, vector: Code) -> Code:
+@_intrinsic(types.none(_ARRAY, types.intp, _VECTOR))
+def store(builder: Code, array: Code, start: Code, vector: Code) -> None:
     """Write `array[start : start + 8]` of a flat, contiguous array. Bounds are not checked."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
-        return context.get_dummy_value()
-
-    return types.none(array, types.intp, _VECTOR), emit
+    builder.store(vector, _address(builder, array, start, _DOUBLES), align=8)
 
 
-@_intrinsic
-def store_half(_: Code, array: Code, start: Code, vector: Code) -> Code:
+@_intrinsic(types.none(_ARRAY, types.intp, _VECTOR))
+def store_half(builder: Code, array: Code, start: Code, vector: Code) -> None:
     """Like `store`, for the first four lanes. LLVM then skips the work on the others."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        half = builder.shuffle_vector(values[2], values[2], _lane_list(range(LANES // 2)))
-        address = _address(context, builder, signature, values)
-        builder.store(half, builder.bitcast(address, half.type.as_pointer()), align=8)
-        return context.get_dummy_value()
-
-    return types.none(array, types.intp, _VECTOR), emit
+    half = builder.shuffle_vector(vector, vector, _lane_list(range(LANES // 2)))
+    builder.store(half, _address(builder, array, start, half.type), align=8)
 
 
-@_intrinsic
+@_intrinsic(_VECTOR(_VECTOR))
 def spread(_: Code, number: Code) -> Code:
     """The same number in every lane."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        return _as_vectors(context, builder, signature, values)[0]
-
-    return _VECTOR(number), emit
+    return number
 
 
-@_intrinsic
+@_intrinsic(_VECTOR())
 def lane_numbers(_: Code) -> Code:
     """The vector 0, 1, ..., 7."""
-    return _VECTOR(), lambda *_: _DOUBLES([float(lane) for lane in range(LANES)])
+    return _DOUBLES([float(lane) for lane in range(LANES)])
 
 
-@_intrinsic
-def total(_: Code, vector: Code) -> Code:
+@_intrinsic(types.float64(_VECTOR))
+def total(builder: Code, vector: Code) -> Code:
     """The sum of the lanes, taken in a fixed order."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        terms = [builder.extract_element(values[0], cgutils.int32_t(i)) for i in range(LANES)]
-        while len(terms) > 1:
-            terms = [*terms[2:], builder.fadd(*terms[:2])]
-        return terms[0]
-
-    return types.float64(_VECTOR), emit
+    terms = [builder.extract_element(vector, cgutils.int32_t(i)) for i in range(LANES)]
+    while len(terms) > 1:
+        terms = [*terms[2:], builder.fadd(*terms[:2])]
+    return terms[0]
 
 
-@_intrinsic
-def where_less(_: Code, left: Code, right: Code, then: Code, otherwise: Code) -> Code:
+@_intrinsic(_VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR))
+def where_less(builder: Code, left: Code, right: Code, then: Code, otherwise: Code) -> Code:
     """Lane by lane, `then if left < right else otherwise`."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        vectors = _as_vectors(context, builder, signature, values)
-        return builder.select(builder.fcmp_ordered("<", *vectors[:2]), *vectors[2:])
-
-    return _VECTOR(left, right, then, otherwise), emit
+    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
-@_intrinsic
-def less_bits(_: Code, left: Code, right: Code) -> Code:
+@_intrinsic(types.uint64(_VECTOR, _VECTOR))
+def less_bits(builder: Code, left: Code, right: Code) -> Code:
     """An unsigned integer whose bit i says whether `left < right` in lane i."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(LANES))
-        return builder.zext(bits, ir.IntType(64))
-
-    return types.uint64(_VECTOR, _VECTOR), emit
+    bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES))
+    return builder.zext(bits, ir.IntType(64))
 
 
-@_intrinsic
-def lowest_bit(_: Code, bits: Code) -> Code:
+@_intrinsic(types.uint64(types.uint64))
+def lowest_bit(builder: Code, bits: Code) -> Code:
     """The place of the lowest bit that is set in an unsigned integer, which must not be zero."""
-
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-        return builder.cttz(values[0], cgutils.true_bit)
-
-    return types.uint64(types.uint64), emit
+    return builder.cttz(bits, cgutils.true_bit)
 
 
-def _address(context: Code, builder: Code, signature: Code, values: Code) -> Code:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), _DOUBLES.as_pointer())
+def _address(builder: Code, array: Code, start: Code, kind: Code) -> Code:
+    return builder.bitcast(builder.gep(array, [start]), kind.as_pointer())
 
 
 def _lane_list(lanes: Sequence[int]) -> Code:
     return ir.VectorType(cgutils.int32_t, len(lanes))(list(lanes))
 
 
-def _as_vectors(context: Code, builder: Code, signature: Code, values: Code) -> list[Code]:
-    """A call's arguments, with each plain number copied to all lanes."""
-    vectors = []
-    for kind, value in zip(signature.args, values, strict=True):
-        if kind != _VECTOR:
-            number = context.cast(builder, value, kind, types.float64)
-            first = builder.insert_element(_DOUBLES(None), number, cgutils.int32_t(0))
-            value = builder.shuffle_vector(first, first, _lane_list([0] * LANES))
-        vectors.append(value)
-    return vectors
-
-
 def _define(instruction: str, *operators: Callable) -> None:
     """Make Python operators emit one LLVM instruction when either operand is a vector."""
 
-    def result_type(left: Code, right: Code) -> Code:
-        return _VECTOR if _VECTOR in (left, right) else None
+    def signature(left: Code, right: Code) -> Code:
+        return _VECTOR(_VECTOR, _VECTOR) if _VECTOR in (left, right) else None
 
-    def emit(context: Code, builder: Code, signature: Code, values: Code) -> Code:
+    def emit(_context: Code, builder: Code, _signature: Code, vectors: Code) -> Code:
         # "contract" allows a fused multiply-add, and no reordering.
-        vectors = _as_vectors(context, builder, signature, values)
         return getattr(builder, instruction)(*vectors, flags=["contract"])
 
     for function in operators:
-        type_callable(function)(lambda _: result_type)
-        for operands in (_VECTOR, _VECTOR), (_VECTOR, types.Number), (types.Number, _VECTOR):
-            lower_builtin(function, *operands)(emit)
+        extending.type_callable(function)(lambda _: signature)
+        extending.lower_builtin(function, _VECTOR, _VECTOR)(emit)
 
 
 _define("fadd", operator.add, operator.iadd)
