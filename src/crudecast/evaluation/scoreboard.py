@@ -131,9 +131,7 @@ class Scoreboard:
 
     @property
     def _levels(self) -> list[float]:
-        return sorted(
-            {level for own in model_columns(self.frame.columns).values() for level in own}
-        )
+        return sorted(set().union(*model_columns(self.frame.columns).values()))
 
     @cached_property
     def _tracks(self) -> list[Track]:

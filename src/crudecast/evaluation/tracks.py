@@ -36,11 +36,11 @@ class Track:
     unique_id: str
     model: str
     step: int
+    point: Floats
+    bands: Bounds
     cutoff: Dates
     ds: Dates
     y: Floats
-    point: Floats
-    bands: Bounds
     no_change: Floats
     no_change_bands: Bounds
     regime: Floats
@@ -144,25 +144,20 @@ def tracks(frame: pd.DataFrame) -> Iterator[Track]:
             }
             for model, columns in models.items()
         }
-        benchmark = Track(
-            unique_id=unique_id,
-            model=BENCHMARK,
-            step=0,
-            cutoff=rows["cutoff"].to_numpy("datetime64[us]"),
-            ds=rows["ds"].to_numpy("datetime64[us]"),
-            y=rows["y"].to_numpy(float),
-            point=rows[BENCHMARK].to_numpy(float),
-            bands=bands[BENCHMARK],
-            no_change=rows[BENCHMARK].to_numpy(float),
-            no_change_bands=bands[BENCHMARK],
-            regime=_regimes(rows),
-        )
+        common: dict[str, Any] = {
+            "cutoff": rows["cutoff"].to_numpy("datetime64[us]"),
+            "ds": rows["ds"].to_numpy("datetime64[us]"),
+            "y": rows["y"].to_numpy(float),
+            "no_change": rows[BENCHMARK].to_numpy(float),
+            "no_change_bands": bands[BENCHMARK],
+            "regime": _regimes(rows),
+        }
         for model in models:
             point = rows[model].to_numpy(float)
-            whole = replace(benchmark, model=model, point=point, bands=bands[model])
-            known = np.isfinite(whole.y + point + whole.no_change)
+            known = np.isfinite(common["y"] + point + common["no_change"])
             for number in np.unique(step[known]):
-                yield replace(whole, step=int(number)).where(known & (step == number))
+                whole = Track(unique_id, model, int(number), point, bands[model], **common)
+                yield whole.where(known & (step == number))
 
 
 def _regimes(rows: pd.DataFrame) -> Floats:

@@ -6,9 +6,6 @@ Where a range or a volume is zero, an indicator takes its neutral value. Row t d
 up to t, bit for bit, but recursive averages remember where their window began.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 import talib
 from numpy.typing import ArrayLike
@@ -55,7 +52,7 @@ def indicators(
         Arrays as long as ``close``, NaN only within the first ``WARM_UP`` rows. WMA, DEMA, Mo, ATR
         and SAR are in the prices' unit, and EMV in its square for each 10,000 of volume.
     """
-    bars = _Bars.of(close, high, low, volume)
+    bars = _Bars(close, high, low, volume)
     values = _compute(bars)
     shifts = dict.fromkeys(("WMA", "DEMA", "Mo", "ATR", "SAR"), bars.price_shift)
     shifts["EMV"] = 2 * bars.price_shift - bars.volume_shift
@@ -78,7 +75,7 @@ def indicator_inputs(
     Scaling the prices or the volumes by a power of two changes no bit. The arguments and the
     warm-up are those of ``indicators``.
     """
-    bars = _Bars.of(close, high, low, volume)
+    bars = _Bars(close, high, low, volume)
     values = _compute(bars)
     ranges = bars.true_range(14)
 
@@ -89,9 +86,9 @@ def indicator_inputs(
     for name in values.keys() & {"ADX", "CCI", "RSI", "CMO", "MFI"}:
         values[name] = values[name] / 100
     values["ROC"] = values["ROC"].clip(-_LARGEST_RETURN, _LARGEST_RETURN)
-    if "ATR" in values:
+    if bars.has_range:
         values["ATR"] = _ratio(ranges, bars.true_range(50), neutral=1)
-    if bars.volume is not None:
+    if bars.has_volume:
         ease = _ratio(values["EMV"] / 10_000 * _window_sum(bars.volume, 20) / 20, ranges**2)
         values["EMV"] = ease / (1 + abs(ease))
     return {name: values[name].clip(-_LIMIT, _LIMIT) for name in NAMES if name in values}
@@ -119,27 +116,16 @@ def missing_indicators(history: History) -> list[str]:
     ]
 
 
-@dataclass(frozen=True)
 class _Bars:
     """Consistent bars, multiplied by two to the power of the shifts."""
 
-    close: Floats
-    high: Floats
-    low: Floats
-    volume: Floats | None
-    has_range: bool
-    rounding: Floats
-    price_shift: int
-    volume_shift: int
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         close: ArrayLike,
         high: ArrayLike | None,
         low: ArrayLike | None,
         volume: ArrayLike | None,
-    ) -> Self:
+    ) -> None:
         closes = np.asarray(close, dtype=float)
         if closes.ndim != 1 or not closes.size or not np.isfinite(closes).all():
             raise InputError(
@@ -150,20 +136,13 @@ class _Bars:
             raise InputError("Highs and lows must come together. Give both, or neither.")
         prices = np.array([closes, _beside(closes, high, "highs"), _beside(closes, low, "lows")])
         sizes = np.fmax.reduce(abs(prices))
-        price_shift = _shift(sizes)
-        prices = np.ldexp(prices, price_shift)
         volumes = np.fmax(_beside(closes, volume, "volumes"), 0)
-        volume_shift = _shift(volumes)
-        return cls(
-            close=prices[0],
-            high=np.fmax.reduce(prices),
-            low=np.fmin.reduce(prices),
-            volume=None if volume is None or high is None else np.ldexp(volumes, volume_shift),
-            has_range=high is not None,
-            rounding=_ROUNDING * np.ldexp(np.maximum.accumulate(sizes), price_shift),
-            price_shift=price_shift,
-            volume_shift=volume_shift,
-        )
+        self.price_shift, self.volume_shift = _shift(sizes), _shift(volumes)
+        prices = np.ldexp(prices, self.price_shift)
+        self.close, self.high, self.low = prices[0], np.fmax.reduce(prices), np.fmin.reduce(prices)
+        self.has_range, self.has_volume = high is not None, high is not None and volume is not None
+        self.volume = np.ldexp(volumes, self.volume_shift)
+        self.rounding = _ROUNDING * np.ldexp(np.maximum.accumulate(sizes), self.price_shift)
 
     def cleaned(self, moves: Floats) -> Floats:
         """Set to zero the moves that are mere rounding."""
@@ -178,8 +157,8 @@ def _compute(bars: _Bars) -> dict[str, Floats]:
     values = _from_closes(bars)
     if bars.has_range:
         values |= _from_ranges(bars)
-    if bars.volume is not None:
-        values |= _from_volumes(bars, bars.volume)
+    if bars.has_volume:
+        values |= _from_volumes(bars)
     return values
 
 
@@ -223,8 +202,8 @@ def _from_ranges(bars: _Bars) -> dict[str, Floats]:
     }
 
 
-def _from_volumes(bars: _Bars, volume: Floats) -> dict[str, Floats]:
-    high, low, close = bars.high, bars.low, bars.close
+def _from_volumes(bars: _Bars) -> dict[str, Floats]:
+    high, low, close, volume = bars.high, bars.low, bars.close, bars.volume
     # TA-Lib's money flow takes the sign of the price, and its EMV repeats itself on an idle bar.
     flow = abs(high + low + close) * volume
     direction = np.sign(bars.cleaned(talib.MOM(high + low + close, 1)))
