@@ -30,12 +30,11 @@ def split_series(table: DatedTable) -> dict[str, DatedTable]:
     dates = np.sort(table.dates)
     repeats = int(np.sum(dates[1:] == dates[:-1]))
     long = 4 * repeats >= len(table)
-    named = [column for column in table.columns if words_of(column.name) in _ID_NAMES]
+    ids = _ID_NAMES if long else _ID_NAMES[:1]
+    named = [column for column in table.columns if words_of(column.name) in ids]
     others = [c for c in table.columns if long and c.cells.dtype == object and not c.numeric]
     for column in named + others:
         certain = words_of(column.name) == _ID_NAMES[0]
-        if not (certain or long):
-            continue
         codes, names = pd.factorize(np.array([n.strip() for n in as_texts(column.cells)], object))
         pairs = pd.DataFrame({"series": codes, "date": table.dates})
         if certain or (2 * len(names) <= len(table) and 10 * pairs.duplicated().sum() <= repeats):
@@ -186,10 +185,10 @@ def _are_bars(prices: Floats) -> bool:
     inside = (high >= np.maximum(opens, close)) & (low <= np.minimum(opens, close))
     if len(inside) < 2 or inside.mean() < _CONTAINED:
         return False
-    lead = np.abs(close[1:] - opens[:-1]) - np.abs(opens[1:] - close[:-1])
+    gap, move = np.abs(opens[1:] - close[:-1]), np.abs(np.diff(close))
+    lead = np.abs(close[1:] - opens[:-1]) - gap
     wins, losses = np.sum(lead > 0), np.sum(lead < 0)
     clear = wins - losses > _SIGN_TEST_DEVIATIONS * np.sqrt(wins + losses) and wins > 2 * losses
     # In a trend one contract of a curve also trails its neighbour, but by more than it moves.
-    gap, move = np.abs(opens[1:] - close[:-1]), np.abs(np.diff(close))
     crossing = min(np.mean(close > opens), np.mean(close < opens)) > 0.05
     return bool(clear and crossing and np.median(gap) < np.median(move))

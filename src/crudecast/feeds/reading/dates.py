@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,6 +34,10 @@ _CLOCK = re.compile(
 _PACKED_CLOCK = re.compile(r"(?<=^9{8})[T ](?P<hour>99)(?P<minute>99)(?P<second>99)?Z?$")
 _FILLERS = frozenset({"st", "nd", "rd", "th", "er", "de", "del", "of", "m", "r", "\u0433"})
 _YEAR_FIRST_MARKS = frozenset("年月日년월일")
+# What numbers may mean, by their sizes: Y has four digits, and s one or two.
+_ALONE = {"Yss": "ymd", "ssY": "dmy mdy", "sss": "dmy mdy ymd", "Ys": "ym", "sY": "my"}
+_BESIDE_MONTH = {"sY": "dy", "Ys": "yd", "ss": "dy", "Y": "y"}
+_BESIDE_QUARTER = {"Ys": "yq", "sY": "qy", "ss": "qy"}
 _YEAR_LAST = ("dmy", "mdy")
 _FIRST_SHORT_YEAR = 1946
 # Whole numbers that can be dates: their range, and their format or their unit in seconds.
@@ -119,25 +124,20 @@ def _spelling(shape: str) -> _Spelling | None:
         words = words[1:]
     month = month_number(words[0]) if len(words) == 1 else 0
     if month:
-        orders = {"sY": "dy", "Ys": "yd", "ss": "dy", "Y": "y"}.get(sizes, "")
         # Jan-24 is a month, as spreadsheets show one; 24-Jan and Jan 24 lack a year.
-        orders = orders or ("y" if re.fullmatch(r"\s*[^9]+[-']99\s*", shape) else "")
-    elif words:
-        orders = (
-            {"Ys": "yq", "sY": "qy", "ss": "qy"}.get(sizes, "") if words in (["Q"], ["q"]) else ""
-        )
-    elif re.fullmatch(r"[-\s]*9+[.,]9+[-\s]*", shape) or re.search("9,9", shape):
-        orders = ""
+        orders = "y" if re.fullmatch(r"\s*[^9]+[-']99\s*", shape) else _BESIDE_MONTH.get(sizes)
+    elif words in (["Q"], ["q"]):
+        orders = _BESIDE_QUARTER.get(sizes)
+    elif words or re.fullmatch(r"[-\s]*9+[.,]9+[-\s]*", shape) or "9,9" in shape:
+        return None
     else:
-        short = "ymd" if year_first else "dmy mdy ymd"
-        orders = {"Yss": "ymd", "ssY": "dmy mdy", "sss": short, "Ys": "ym", "sY": "my"}.get(
-            sizes, ""
-        )
-    for order in orders.split()[:1]:
-        start, stop = numbers[order.index("y")]
-        if stop - start > 1:
-            return _Spelling(tuple(numbers), tuple(orders.split()), month, clock)
-    return None
+        orders = "ymd" if year_first and sizes == "sss" else _ALONE.get(sizes)
+    if not orders:
+        return None
+    start, stop = numbers[orders.index("y")]
+    if stop - start < 2:
+        return None
+    return _Spelling(tuple(numbers), tuple(orders.split()), month, clock)
 
 
 def is_date(cell: str, date_format: str | None = None) -> bool:
@@ -185,9 +185,10 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
         for shape, rows, characters in by_shape(cells[rest])
         if (spelling := _spelling(shape))
     ]
-    if not date_format and 2 * sum(len(rows) for _, rows, _ in groups) < np.sum(cells != ""):
+    spelled = sum(len(rows) for _, rows, _ in groups)
+    if not date_format and 2 * spelled < np.sum(cells != ""):
         counted = _from_counts(pd.to_numeric(cells, errors="coerce").astype(float))
-        if (~np.isnat(counted)).sum() > sum(len(rows) for _, rows, _ in groups):
+        if (~np.isnat(counted)).sum() > spelled:
             return counted, offsets
     unsure = [group for group in groups if len(group[0].orders) > 1]
     if unsure and date_format:
@@ -195,9 +196,8 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
         raise CellError(row, f"{cells[row]!r} does not fit {flag('date_format')} {date_format!r}.")
     order = _choose_order(unsure, cells) if unsure else ""
     for spelling, rows, characters in groups:
-        dates[rows] = spelling.days(
-            characters, order if len(spelling.orders) > 1 else spelling.orders[0]
-        )
+        own = order if len(spelling.orders) > 1 else spelling.orders[0]
+        dates[rows] = spelling.days(characters, own)
         if clock := spelling.clock:
             dates[rows] += _time_of_day(clock, characters)
             if sign := clock.groupdict().get("sign"):
@@ -227,7 +227,7 @@ def _choose_order(groups: list[_Group], cells: Cells) -> str:
     if "ymd" in readings:
         # 13/01/20 is nearly always a real day both ways, but the wrong way leaps between years.
         paths = {
-            order: np.abs(np.diff(days[~np.isnat(days)]).astype(float)).sum()
+            order: _path_length(days)
             for order, days in readings.items()
             if failures[order] <= min(failures.values()) + len(rows) // 20
         }
@@ -249,6 +249,11 @@ def _choose_order(groups: list[_Group], cells: Cells) -> str:
                 f"Give {flag('date_format')} {options}.",
             )
     return best
+
+
+def _path_length(dates: Dates) -> float:
+    """Add up the leaps from each date to the next, which a wrong reading makes long."""
+    return np.abs(np.diff(dates[~np.isnat(dates)]).astype(float)).sum()
 
 
 def _format_of(cell: str, order: str) -> str:
@@ -284,11 +289,7 @@ def _refuse_half_converted(dates: Dates, textual: Ints, cells: Cells) -> None:
     swapped = dates.copy()
     month = days.astype("M8[M]").astype(np.int64) % 12
     swapped[converted] = (days.astype("M8[Y]").astype("M8[M]") + day).astype("M8[D]") + month
-    as_read, mended = (
-        np.abs(np.diff(column[~np.isnat(column)]).astype(float)).sum()
-        for column in (dates, swapped)
-    )
-    if 1.5 * mended < as_read:
+    if 1.5 * _path_length(swapped) < _path_length(dates):
         row = converted[np.argmax(day != month)]
         raise CellError(
             row,
@@ -337,10 +338,8 @@ def parse_date(value: str | datetime.date | np.datetime64, option: str) -> np.da
     if re.fullmatch(r"\d{8}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     spelling = _spelling(shape_of(text))
-    try:
+    with suppress(CellError):
         if spelling and "d" in spelling.orders[0]:
             date = parse_dates(np.array([text], object))[0][0]
             return date if spelling.clock else date.astype("M8[D]")
-    except CellError:
-        pass
     raise InputError(f"{option} {text!r} is not one clear date. Write it as YYYY-MM-DD.")

@@ -175,11 +175,7 @@ def _fit_header(header: Rows, row: list[str], dated: int, separator: str, label:
         role = meaning(names[0])[0]
         if role != "date" and (role or separator == " " or is_clock(row[1])):
             return [["", *above] for above in header]
-    if (
-        separator == " "
-        and names
-        and len(list(filter(None, names))) != len(list(filter(None, row)))
-    ):
+    if separator == " " and names and sum(map(bool, names)) != sum(map(bool, row)):
         raise InputError(
             f"{label} is separated by spaces, and its names ({' '.join(names)}) do not line up "
             "with its cells. Save it with commas or tabs."

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, pairwise, zip_longest
 
 import numpy as np
 
@@ -70,42 +71,33 @@ def find_layout(head: Rows, sample: Rows, date_format: str | None) -> Layout | N
     if not dated:
         return None
     at = dated[0]
-    filled = [(index, row) for index, row in enumerate(head) if any(row)]
+    lines = [line for line, row in enumerate(head) if any(row)]
+    rows = [head[line] for line in lines]
+    stamps = [row[at] if at < len(row) else "" for row in rows]
 
-    def stamp(place: int) -> str:
-        row = filled[place][1]
-        return row[at] if at < len(row) else ""
+    def starts() -> Iterator[int]:
+        """Yield the dated rows, except one just above the header, which is a title."""
+        for place, (_, below) in enumerate(pairwise([*stamps, ""])):
+            if _has_date(rows[place], at, date_format) and meaning(below)[0] != "date":
+                yield place
 
-    def has_date(place: int) -> bool:
-        return _has_date(filled[place][1], at, date_format)
-
-    def has_number(place: int) -> bool:
-        return _has_number(filled[place][1], at)
-
-    def above_header(place: int) -> bool:
-        return place + 1 < len(filled) and meaning(stamp(place + 1))[0] == "date"
-
-    places = range(len(filled))
-    start = next((p for p in places if has_date(p) and has_number(p) and not above_header(p)), None)
-    if start is None:
-        start = next((p for p in places if has_date(p) and not above_header(p)), None)
+    start = next(chain((p for p in starts() if _has_number(rows[p], at)), starts()), None)
     if start is None:
         return None
     # Rows that lack a price, or whose date is spoilt, belong to the table and not to its header.
     while start and (
-        has_date(start - 1)
-        or (has_number(start - 1) and len(re.findall(r"\d", stamp(start - 1))) >= 4)
+        _has_date(rows[start - 1], at, date_format)
+        or (_has_number(rows[start - 1], at) and len(re.findall(r"\d", stamps[start - 1])) >= 4)
     ):
         start -= 1
     header: Rows = []
     for place in reversed(range(max(start - _HEADER_ROWS, 0), start)):
-        index, row = filled[place]
         named = any(meaning(cell)[0] for above in header for cell in above)
-        if named and filled[place + 1][0] > index + 1:
+        if named and lines[place + 1] > lines[place] + 1:
             break
-        if not all(map(is_missing, row)):
-            header.insert(0, row)
-    return Layout(filled[start][0], header, dated)
+        if not all(map(is_missing, rows[place])):
+            header.insert(0, rows[place])
+    return Layout(lines[start], header, dated)
 
 
 def main_row(header: Rows) -> list[str]:

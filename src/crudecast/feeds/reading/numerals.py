@@ -70,6 +70,9 @@ class Numeral:
         return -values if match["bracket"] or match["minus"] or match["sign"] == "-" else values
 
 
+_Group = tuple[Numeral, Ints, Characters]
+
+
 @lru_cache(4096)
 def _numeral(shape: str) -> Numeral | None:
     match = _NUMBER.fullmatch(shape) if len(shape) <= LONGEST_SHAPE else None
@@ -136,11 +139,7 @@ def parse_numbers(
 
 
 def _settle_mark(
-    groups: list[tuple[Numeral, Ints, Characters]],
-    cells: Cells,
-    decimal: str,
-    separator: str,
-    quantities: bool,
+    groups: list[_Group], cells: Cells, decimal: str, separator: str, quantities: bool
 ) -> tuple[str, str]:
     """Choose by the column's own cells, then by the table's, then by the separator."""
     votes: Counter[str] = Counter()

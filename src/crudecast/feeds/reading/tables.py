@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -139,11 +140,8 @@ def tables_of(grid: Grid, label: str, date_format: str | None) -> list[DatedTabl
         Column(name, above, cells if isinstance(cells, np.ndarray) else np.full(len(cells), np.nan))
         for name, above, cells in zip(names, labels, grid.columns, strict=True)
     ]
-    starts = _block_starts(grid.dated, columns)
-    if len(starts) > 1:
-        stops = [*starts[1:], len(columns)]
-        blocks = [(at, columns[at + 1 : stop]) for at, stop in zip(starts, stops, strict=True)]
-    else:
+    blocks = _side_by_side(grid.dated, columns)
+    if not blocks:
         at = min(grid.dated, key=lambda at: _date_rank(names[at]))
         blocks = [(at, [c for other, c in enumerate(columns) if other not in grid.dated])]
     return [_date_rows(grid, label, at, names[at], rest, date_format) for at, rest in blocks]
@@ -161,16 +159,12 @@ def _date_rank(name: str) -> int:
     return 0 if role == "date" and not subject else 1
 
 
-def _block_starts(dated: list[int], columns: list[Column]) -> list[int]:
+def _side_by_side(dated: list[int], columns: list[Column]) -> list[tuple[int, list[Column]]]:
+    """Pair each column of dates with those up to the next, if there are several, all priced."""
     starts = sorted(at for at in dated if _date_rank(columns[at].name) < 2)
-    if len(starts) < 2:
-        return starts
-    stops = [*starts[1:], len(columns)]
-    priced = [
-        any(column.numeric for column in columns[at + 1 : stop])
-        for at, stop in zip(starts, stops, strict=True)
-    ]
-    return starts if all(priced) else starts[:1]
+    blocks = [(at, columns[at + 1 : stop]) for at, stop in pairwise([*starts, len(columns)])]
+    several = len(blocks) > 1 and all(any(c.numeric for c in block) for _, block in blocks)
+    return blocks if several else []
 
 
 def _date_rows(
@@ -249,9 +243,7 @@ def _refuse_new_header(rows: list[int], dates: Dates, texts: Cells, columns: lis
 
 def _is_clock_column(column: Column) -> bool:
     named = words_of(column.name) == ["time"]
-    if column.cells.dtype != object:
-        return False
-    sample = column.sample()
+    sample = column.sample() if column.cells.dtype == object else []
     clocks = sum(is_clock(cell) or (named and cell.isdigit()) for cell in sample)
     return 2 * clocks > len(sample)
 

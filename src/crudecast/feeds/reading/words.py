@@ -51,6 +51,7 @@ _ROLE_WORDS = {
         tarih дата 日期 日付 날짜 일자 기간""",
 }
 CLOSES = ("settle", "close", "last", "price")
+_PRECEDENCE = ("other", "volume", "open", "high", "low", *CLOSES, "date")
 _FILLERS = frozenset({"px", "obs", "daily", "adj", "adjusted", "plus", "de", "uns", "total"})
 
 
@@ -93,7 +94,4 @@ def meaning(name: str) -> tuple[str, frozenset[str]]:
         return "other", frozenset()
     subject = frozenset(word for word in words if word not in _ROLES) - _FILLERS
     found = {_ROLES[word] for word in words if word in _ROLES}
-    for role in ("other", "volume", "open", "high", "low", *CLOSES, "date"):
-        if role in found:
-            return role, subject
-    return "", subject
+    return next((role for role in _PRECEDENCE if role in found), ""), subject
