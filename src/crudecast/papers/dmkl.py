@@ -26,7 +26,8 @@ _TEST_ROWS = 135
 def rebuild_paper(study: Study) -> None:
     """Fill the study with Tables 1 to 8 and each crude's forecasts."""
     supplied = {market: name for market, name in _UNPUBLISHED.items() if study.file(name)}
-    wanted = _CRUDES | supplied | ({} if len(supplied) == 2 else _STAND_IN) | _OTHERS
+    crudes = _CRUDES | supplied
+    wanted = crudes | ({} if len(supplied) == 2 else _STAND_IN) | _OTHERS
     found = {market: study.source(name, LAST) for market, name in wanted.items()}
     sources: dict[str, Source] = {k: source for k, source in found.items() if source is not None}
     if "opec-basket" in sources:
@@ -37,8 +38,7 @@ def rebuild_paper(study: Study) -> None:
     models = registry.configured(registry.choose(names), "paper", study.settings)
     described, scored, charts = [], {}, []
     for market, source in sources.items():
-        drivers = {} if market not in _CRUDES | supplied else sources
-        drivers = {name: other for name, other in drivers.items() if name != market}
+        drivers = {k: other for k, other in sources.items() if k != market and market in crudes}
         history = study.history(source, LAST, drivers=drivers, lags=dict.fromkeys(drivers, 0))
         about = describe(since(history, FIRST))
         facts = {name: getattr(about, name) for name in _MOMENTS}
@@ -46,7 +46,7 @@ def rebuild_paper(study: Study) -> None:
         described.append(
             study.add("dmkl", market, CAUSAL, pd.DataFrame([{"model": "data", "step": 0} | facts]))
         )
-        if market in _CRUDES | supplied:
+        if market in crudes:
             cutoffs = np.arange(-_TEST_ROWS, 0) + len(history) - 1
             table = forecast_table(study.walk(history, models, 1, cutoffs), models)
             scores = Scoreboard(table).scores.assign(mse=lambda s: s["rmse"] ** 2)
@@ -86,23 +86,16 @@ def _tables(described: pd.DataFrame, figures: pd.DataFrame) -> list[Block]:
     by_market, by_model = ["market", "metric"], ["market", "model", "metric"]
     tested = described["metric"].str.startswith("adf")
     rivals = figures[figures["model"] != registry.BENCHMARK]
-    crudes, theil = rivals["market"] != "average", rivals["metric"].isin(["u1", "u2"])
+    crudes, is_theil = rivals["market"] != "average", rivals["metric"].isin(["u1", "u2"])
+    errors, theil = rivals[crudes & ~is_theil], rivals[crudes & is_theil]
     return [
         table("Table 1: the data", described[~tested], by_market),
         table("Table 2: unit root p-values, by lag", described[tested], by_market),
         *(
-            table(
-                f"Table {number}: {name.upper()}",
-                rivals[crudes & ~theil & (rivals["model"] == name)],
-                by_market,
-            )
+            table(f"Table {number}: {name.upper()}", errors[errors["model"] == name], by_market)
             for name, number in _TABLE_OF.items()
         ),
-        table(
-            "Table 7: Theil's U (the printed values have the size of U1)",
-            rivals[crudes & theil],
-            by_model,
-        ),
+        table("Table 7: Theil's U (the printed values have the size of U1)", theil, by_model),
         table("Table 8: averages (the paper's are over five crudes)", rivals[~crudes], by_model),
     ]
 

@@ -41,7 +41,7 @@ def rebuild_paper(study: Study) -> None:
     listed = ", ".join(f"{name}={value}" for name, value in budgets.items())
     study.blocks.append(Text(f"Settings are those of Table 3{listed and f', except {listed}'}."))
     claims = []
-    for market in _MARKETS:
+    for market, name in _MARKETS.items():
         if (source := study.source(f"{market}_futures", LAST)) is None:
             continue
         history = since(study.history(source, LAST), FIRST)
@@ -50,12 +50,12 @@ def rebuild_paper(study: Study) -> None:
             record, models = _walk(study, history, budgets, protocol)
             table = forecast_table(record, models, [95])
             figures.append(study.add("mxcrv", market, protocol, _scores(table)))
-            charts += _charts(f"{_MARKETS[market]}, {protocol}", table)
+            charts.append(_fan(f"{name}, {protocol}", table))
             if protocol == CAUSAL:
                 charts += findings.workings(record.findings(*models["M15"].family()), history.unit)
         both = pd.concat(figures)
-        study.blocks += [Heading(f"{_MARKETS[market]} futures"), *_tables(market, both), *charts]
-        claims.append(_claim(market, both))
+        study.blocks += [Heading(f"{name} futures"), *_tables(name, both), *charts]
+        claims.append(_claim(name, both))
     study.answer = " ".join(claims)
 
 
@@ -93,14 +93,13 @@ def _scores(table: pd.DataFrame) -> pd.DataFrame:
 
 def _tables(market: str, figures: pd.DataFrame) -> list[Block]:
     blocks: list[Block] = []
-    naive = (
-        figures[figures["model"] == registry.BENCHMARK].groupby(["metric", "step"])["value"].first()
-    )
+    benchmark = figures[figures["model"] == registry.BENCHMARK]
+    naive = benchmark.groupby(["metric", "step"])["value"].first()
     for metric in _METRICS:
         rows = figures[(figures["metric"] == metric) & figures["model"].isin(MODELS)]
         frame = side_by_side(rows, ["model", "step"])
         frame[registry.BENCHMARK] = frame["step"].map(naive[metric])
-        title = f"{_MARKETS[market]}: {metric.upper()}"
+        title = f"{market}: {metric.upper()}"
         if metric == "rmse":
             first = frame[frame["step"] == 1].set_index("model").drop(columns="step")
             traces = [Trace(name, first[name], "bars") for name in first.columns[:-1]]
@@ -110,23 +109,21 @@ def _tables(market: str, figures: pd.DataFrame) -> list[Block]:
         blocks.append(Table(title, best_first, page_only=metric != "rmse"))
     bands = figures[figures["model"].isin(INTERVALS)]
     frame = bands.pivot_table("value", ["model", "protocol", "step"], "metric", sort=False)
-    title = f"{_MARKETS[market]}: 95% intervals (the paper's Table 6 is missing from its text)"
+    title = f"{market}: 95% intervals (the paper's Table 6 is missing from its text)"
     return [*blocks, Table(title, frame.rename(columns=str.upper).reset_index(), {"PICP": ".1%"})]
 
 
-def _charts(title: str, table: pd.DataFrame) -> list[Block]:
+def _fan(title: str, table: pd.DataFrame) -> Block:
     rows = table.drop_duplicates("cutoff").set_index("ds")
-    fan = evidence.fan_frame(rows, "MXQ")
-    return [
-        Fan(f"{title}: M15 with MXQ, one step ahead", "USD/barrel", rows["y"], fan, page_only=True)
-    ]
+    title += ": M15 with MXQ, one step ahead"
+    return Fan(title, "USD/barrel", rows["y"], evidence.fan_frame(rows, "MXQ"), page_only=True)
 
 
 def _claim(market: str, figures: pd.DataFrame) -> str:
     rmse = figures.query("metric == 'rmse' and step == 1").set_index(["model", "protocol"])
     ours, paper = rmse["value"], rmse["paper"]
     return (
-        f"On {_MARKETS[market]} the paper gives M15 a one-step RMSE of {paper['M15', CAUSAL]:.2f}."
+        f"On {market} the paper gives M15 a one-step RMSE of {paper['M15', CAUSAL]:.2f}."
         f" We get {ours['M15', CAUSAL]:.2f} causally and {ours['M15', HINDSIGHT]:.2f} in"
         f" hindsight, against {ours[registry.BENCHMARK, CAUSAL]:.2f} for no-change."
     )

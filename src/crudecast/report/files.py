@@ -5,7 +5,8 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from importlib.util import find_spec
@@ -49,35 +50,26 @@ def check_destination(path: str | Path, endings: Collection[str] = TABLE_ENDINGS
     path = Path(path)
     ending = path.suffix.lower()
     if ending not in endings:
-        raise InputError(
-            f"Cannot write {str(path)!r}: a file's ending chooses its format. "
-            f"End its name with one of {', '.join(endings)}."
-        )
-    try:
+        why = f"a file's ending chooses its format. End its name with one of {', '.join(endings)}."
+        raise _unwritable(path, why)
+    with _writing(path):
         if not path.parent.is_dir():
-            raise InputError(
-                f"Cannot write {str(path)!r}: there is no folder {str(path.parent)!r}. "
-                "Create it, or choose another."
-            )
+            why = f"there is no folder {str(path.parent)!r}. Create it, or choose another."
+            raise _unwritable(path, why)
         if path.is_dir():
-            raise InputError(f"Cannot write {str(path)!r}: it is a folder. Name a file.")
+            raise _unwritable(path, "it is a folder. Name a file.")
         # Only a trial shows every reason, from permissions to a read-only disk.
         if _replaceable(target := _target(path)):
             TemporaryFile(dir=target.parent).close()
-    except OSError as error:
-        raise _unwritable(path, error) from error
     if ending == ".parquet" and find_spec("pyarrow") is None:
-        raise InputError(
-            f"Cannot write {str(path)!r}: Parquet needs pyarrow. "
-            "Run `pip install pyarrow`, or write .csv."
-        )
+        raise _unwritable(path, "Parquet needs pyarrow. Run `pip install pyarrow`, or write .csv.")
     return path
 
 
 def write_file(content: str | bytes, path: str | Path) -> None:
     """Write a file whole or not at all, with text in UTF-8. It keeps its mode and its links."""
     data = content.encode() if isinstance(content, str) else content
-    try:
+    with _writing(path):
         target = _target(Path(path))
         if _replaceable(target):
             with replacing(target) as scratch:
@@ -87,8 +79,6 @@ def write_file(content: str | bytes, path: str | Path) -> None:
             with TemporaryFile(dir=target.parent) as trial:  # A full disk fails here, harmlessly.
                 trial.write(data)
         target.write_bytes(data)
-    except OSError as error:
-        raise _unwritable(path, error) from error
 
 
 def write_table(frame: pd.DataFrame, path: str | Path, label: str = "") -> None:
@@ -129,16 +119,10 @@ def read_back(path: str | PathLike[str]) -> pd.DataFrame:
 
 def as_text(frame: pd.DataFrame, format: str, label: str = "") -> str:
     """Give a table as ``csv``, ``json``, ``markdown`` or ``latex``, ending in a line break."""
-    match format:
-        case "csv":
-            return _csv(_labelled(frame, label))
-        case "json":
-            return _json(_rows(_labelled(frame, label)))
-        case "markdown":
-            return _markdown(frame, label)
-        case "latex":
-            return _latex(frame, label)
-    raise unknown("format", format, TEXT_ENDINGS.values())
+    writers = {"csv": _csv, "json": _json_rows, "markdown": _markdown, "latex": _latex}
+    if format not in writers:
+        raise unknown("format", format, writers)
+    return writers[format](frame, label)
 
 
 def as_json(document: Document, frame: pd.DataFrame) -> str:
@@ -169,11 +153,17 @@ def _replaceable(target: Path) -> bool:
     return not target.exists() or (target.is_file() and target.stat().st_nlink == 1)
 
 
-def _unwritable(path: str | Path, error: OSError) -> InputError:
-    return InputError(
-        f"Cannot write {str(path)!r}: {error.strerror or error}. "
-        "Choose a file that is not in use, in a folder that you can write to."
-    )
+def _unwritable(path: str | Path, why: str) -> InputError:
+    return InputError(f"Cannot write {str(path)!r}: {why}")
+
+
+@contextmanager
+def _writing(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "Choose a file that is not in use, in a folder that you can write to."
+        raise _unwritable(path, f"{error.strerror or error}. {remedy}") from error
 
 
 def _labelled(frame: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -185,7 +175,7 @@ def _with_text_dates(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.apply(lambda c: c.dt.strftime(cells.date_format(c)) if c.dtype.kind == "M" else c)
 
 
-def _csv(frame: pd.DataFrame) -> str:
+def _csv(frame: pd.DataFrame, label: str) -> str:
     def inert(value: object) -> object:
         if not isinstance(value, str):
             return value
@@ -193,8 +183,12 @@ def _csv(frame: pd.DataFrame) -> str:
         value = value.replace("\r", " ")
         return f"'{value}" if FORMULA.match(value) else value
 
-    safe = frame.apply(lambda column: column.map(inert) if column.dtype.kind == "O" else column)
+    safe = _labelled(frame, label).apply(lambda c: c.map(inert) if c.dtype.kind == "O" else c)
     return _with_text_dates(safe).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+
+def _json_rows(frame: pd.DataFrame, label: str) -> str:
+    return _json(_rows(_labelled(frame, label)))
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -280,10 +274,8 @@ def _workbook(frame: pd.DataFrame) -> bytes:
             sheet.write_string(0, place, str(name), bold)
             sheet.set_column(place, place, max(17, len(str(name)) + 2))
             if values.dtype.kind == "M":
-                timed = "%H" in cells.date_format(values)
-                style = book.add_format(
-                    {"num_format": "yyyy-mm-dd hh:mm" if timed else "yyyy-mm-dd"}
-                )
+                shown = "yyyy-mm-dd hh:mm" if "%H" in cells.date_format(values) else "yyyy-mm-dd"
+                style = book.add_format({"num_format": shown})
                 sheet.write_column(1, place, [v if pd.notna(v) else None for v in values], style)
                 continue
             for row, value in enumerate(map(_scalar, values), start=1):

@@ -1,7 +1,6 @@
 """A document as HTML: one self-contained page, or a fragment for a notebook."""
 
 import json
-from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +14,14 @@ PAGE_CELLS = 30_000
 FRAGMENT_ROWS = 60
 TABLE_WIDTH = 108
 """Characters of a table that fit across a desktop page or a printed one."""
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 View = dict[str, Any]
 
@@ -34,7 +41,7 @@ def page(document: Document) -> str:
         else _view(block, rows)
         for block in document.blocks
     ]
-    template = _templates().get_template("page.html")
+    template = _TEMPLATES.get_template("page.html")
     return template.render(document=document, views=views, plotly=get_plotlyjs() if charts else "")
 
 
@@ -45,18 +52,7 @@ def fragment(document: Document) -> str:
         for block in document.blocks
         if isinstance(block, Text | Heading) or (isinstance(block, Table) and not block.page_only)
     ]
-    return _templates().get_template("fragment.html").render(document=document, views=views)
-
-
-@cache
-def _templates() -> Environment:
-    return Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    return _TEMPLATES.get_template("fragment.html").render(document=document, views=views)
 
 
 def _view(block: Text | Heading | Table, rows: int) -> View:
