@@ -127,7 +127,7 @@ def test_as_of_a_morning_does_not_know_that_days_close():
 
 
 def test_a_history_honours_as_of():
-    history = crudecast.forecast(PRICES, **CHEAP).records[0].history
+    history = crudecast.forecast(PRICES, **CHEAP).histories[0]
     frames = [crudecast.forecast(s, as_of="2024-03-01", **CHEAP).frame for s in (history, PRICES)]
     pd.testing.assert_frame_equal(*frames)
     with pytest.raises(InputError, match="no rows on or before"):

@@ -206,7 +206,7 @@ def stale_wti(server, monkeypatch):
 
 def test_named_spot_brings_its_drivers_and_is_brought_up_to_date(stale_wti):
     result = crudecast.forecast("wti", horizon=1, **QUIET)
-    assert list(result.records[0].history.drivers) == ["ovx", "wti-futures"]
+    assert list(result.histories[0].drivers) == ["ovx", "wti-futures"]
     row = result.to_frame().iloc[0]
     assert (row["cutoff"], row["ds"]) == (pd.Timestamp("2024-03-15"), pd.Timestamp("2024-03-18"))
     assert row["no-change"] == pytest.approx(stale_wti[0].iloc[-1] + 1)
@@ -217,5 +217,5 @@ def test_named_spot_brings_its_drivers_and_is_brought_up_to_date(stale_wti):
 def test_a_usual_driver_that_cannot_be_had_is_only_noted(stale_wti):
     stale_wti[1]["OVXCLS"] = (404, "")
     result = crudecast.forecast("wti", horizon=1, **QUIET)
-    assert list(result.records[0].history.drivers) == ["wti-futures"]
+    assert list(result.histories[0].drivers) == ["wti-futures"]
     assert any("Carried on without ovx" in note for note in result.notes)
