@@ -78,8 +78,8 @@ def against_saga(strength=1e-3):
         }
 
     yield row(f"saga, {saga.max_iter} epochs", rival, excess)
-    for name, method in [("proximal Newton", "newton"), ("2 epochs, then Newton", "stochastic")]:
-        settings = LogisticSettings(method=method, epochs=2, tolerance=1e-5)
+    for name, epochs in [("proximal Newton", 0), ("2 epochs, then Newton", 2)]:
+        settings = LogisticSettings(epochs=epochs, tolerance=1e-5)
         fit = partial(fit_logistic, x, y, strength, settings)
         yield row(name, best_time(fit, 2), fit().objective - optimum)
 

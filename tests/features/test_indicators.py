@@ -5,9 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crudecast.errors import InputError
-from crudecast.features.indicators import NAMES, WARM_UP, indicator_inputs, indicators
-
-both_forms = pytest.mark.parametrize("compute", [indicators, indicator_inputs])
+from crudecast.features.indicators import NAMES, WARM_UP, indicator_inputs
 
 
 def tidy(seed=0, level=80.0, rows=160):
@@ -92,7 +90,7 @@ def by_definition(close, high, low, volume):
         "WMA": rolling(lambda w: np.average(w, weights=range(1, 11)), close, 10),
         "DEMA": 2 * ema(close, 10) - ema(ema(close, 10), 10),
         "ADX": adx(high, low),
-        "MACD": 100 * (ema(close, 12) - ema(close, 26)) / abs(ema(close, 26)),
+        "MACD": ema(close, 12) - ema(close, 26),
         "CCI": rolling(lambda w: (w[-1] - w.mean()) / abs(w - w.mean()).mean(), typical, 20)
         / 0.015,
         "Mo": change,
@@ -106,16 +104,29 @@ def by_definition(close, high, low, volume):
         "ROC": change / abs(lag(close)),
         "VHF": rolling(np.ptp, close, 28) / rolling(sum, abs(change), 28),
         "SAR": sar(high, low),
-        "TRIX": 100 * (triple - lag(triple)) / abs(lag(triple)),
+        "TRIX": triple - lag(triple),
         "WPR": (top - close) / (top - bottom),
         "SNR": abs(close - lag(close, 14)) / atr,
     }
 
 
+def as_inputs(close, high, low, volume):
+    raw = by_definition(close, high, low, volume)
+    atr, true_range = raw["ATR"], np.maximum(high, lag(close)) - np.minimum(low, lag(close))
+    ease = raw["EMV"] / 10_000 * rolling(np.mean, volume, 20) / atr**2
+    inputs = raw | {name: (close - raw[name]) / atr for name in ("WMA", "DEMA", "SAR")}
+    inputs |= {name: raw[name] / atr for name in ("Mo", "MACD", "TRIX")}
+    inputs |= {name: raw[name] / 100 for name in ("ADX", "CCI", "RSI", "CMO", "MFI")}
+    inputs["ROC"] = raw["ROC"].clip(-0.25, 0.25)
+    inputs["ATR"] = atr / smooth(true_range, 50, 1 / 50)
+    inputs["EMV"] = ease / (1 + abs(ease))
+    return {name: values.clip(-10, 10) for name, values in inputs.items()}
+
+
 @pytest.mark.parametrize("level", [80, 0, -80])
 def test_each_follows_its_definition(level):
     bars = tidy(level=level)
-    found, expected = indicators(*bars), by_definition(*bars)
+    found, expected = indicator_inputs(*bars), as_inputs(*bars)
     assert tuple(found) == tuple(expected) == NAMES
     for name in NAMES:
         np.testing.assert_allclose(found[name], expected[name], 1e-8, 1e-9, err_msg=name)
@@ -123,49 +134,50 @@ def test_each_follows_its_definition(level):
 
 def test_those_made_safe_here_equal_ta_lib_on_ordinary_bars():
     close, high, low, volume = bars = tidy()
-    found = indicators(*bars)
+    found = indicator_inputs(*bars)
+    atr, triple = talib.ATR(high, low, close, 14), ema(ema(ema(close, 20), 20), 20)
+    ease = talib.EMV(high, low, volume, 1) / 10_000 * talib.SMA(volume, 20) / atr**2
     for name, expected in {
-        "MACD": talib.PPO(close, 12, 26, matype=1),
-        "TRIX": talib.TRIX(close, 20),
-        "MFI": talib.MFI(high, low, close, volume, 14),
-        "EMV": talib.EMV(high, low, volume, 1),
+        "MACD": talib.APO(close, 12, 26, matype=1) / atr,
+        "TRIX": talib.TRIX(close, 20) / 100 * lag(triple) / atr,
+        "MFI": talib.MFI(high, low, close, volume, 14) / 100,
+        "EMV": ease / (1 + abs(ease)),
         "WPR": -talib.WILLR(high, low, close, 14) / 100,
     }.items():
         np.testing.assert_allclose(found[name], expected, atol=1e-9, err_msg=name)
 
 
-@both_forms
-def test_fewer_series_give_fewer_indicators(compute):
+def test_fewer_series_give_fewer_indicators():
     close, high, low, volume = tidy()
     from_closes = {"WMA", "DEMA", "MACD", "Mo", "RSI", "CMO", "ROC", "VHF", "TRIX"}
-    assert set(compute(close)) == set(compute(close, volume=volume)) == from_closes
-    assert set(NAMES) - set(compute(close, high, low)) == {"CMF", "EMV", "MFI"}
+    assert (
+        set(indicator_inputs(close)) == set(indicator_inputs(close, volume=volume)) == from_closes
+    )
+    assert set(NAMES) - set(indicator_inputs(close, high, low)) == {"CMF", "EMV", "MFI"}
 
 
-@both_forms
-def test_the_warm_up_is_no_longer_than_it_must_be(compute):
-    assert max(np.isnan(values).sum() for values in compute(*tidy()).values()) == WARM_UP
+def test_the_warm_up_is_no_longer_than_it_must_be():
+    assert max(np.isnan(values).sum() for values in indicator_inputs(*tidy()).values()) == WARM_UP
 
 
-@both_forms
 @given(seed=st.integers(0, 999), rows=st.integers(1, 159), series=st.sampled_from([1, 3, 4]))
-def test_later_rows_change_no_bit(compute, seed, rows, series):
+def test_later_rows_change_no_bit(seed, rows, series):
     bars = messy(seed)[:series]
-    whole = compute(*bars)
-    for name, values in compute(*bars[:, :rows]).items():
+    whole = indicator_inputs(*bars)
+    for name, values in indicator_inputs(*bars[:, :rows]).items():
         np.testing.assert_array_equal(values, whole[name][:rows], err_msg=name)
 
 
 @given(st.integers(0, 999))
 def test_messy_bars_give_finite_values_within_their_ranges(seed):
     bars = messy(seed)
-    found = {name: values[WARM_UP:] for name, values in indicators(*bars).items()}
+    found = {name: values[WARM_UP:] for name, values in indicator_inputs(*bars).items()}
     assert np.isfinite(list(found.values())).all()
-    limits = dict.fromkeys(("ADX", "RSI", "MFI"), (0, 100)) | {"CMO": (-100, 100)}
+    limits = dict.fromkeys(("ADX", "RSI", "MFI"), (0, 1)) | {"CMO": (-1, 1)}
     limits |= {"CLV": (-1, 1), "CMF": (-1, 1), "WPR": (0, 1), "VHF": (0, 1)}
     for name, (least, most) in limits.items():
         assert least - 1e-9 <= found[name].min() <= found[name].max() <= most + 1e-9, name
-    assert abs(np.array(list(indicator_inputs(*bars).values()))[:, WARM_UP:]).max() <= 10
+    assert np.abs(list(found.values())).max() <= 10
 
 
 @pytest.mark.parametrize("price", [0.0, 73.37, -0.1])
@@ -173,11 +185,12 @@ def test_messy_bars_give_finite_values_within_their_ranges(seed):
 def test_bars_that_stand_still_give_neutral_values(price, lively_rows):
     bars = tidy(rows=700)
     bars[:3, lively_rows:], bars[3, lively_rows:] = price, 0
-    neutral = {"RSI": 50, "MFI": 50, "WPR": 0.5, "WMA": price, "DEMA": price}
-    for name, values in indicators(*bars).items():
-        if name != "SAR":
-            assert values[-1] == pytest.approx(neutral.get(name, 0), abs=1e-9), name
-    assert [indicator_inputs(*bars)[name][-1] for name in ("WMA", "SAR", "TRIX")] == [0, 0, 0]
+    neutral = {"RSI": 0.5, "MFI": 0.5, "WPR": 0.5}
+    found = {name: values[-1] for name, values in indicator_inputs(*bars).items()}
+    # After lively rows the 50-row range has yet to die away, while the 14-row one has.
+    neutral["ATR"] = 0 if lively_rows else 1
+    assert found == pytest.approx(dict.fromkeys(NAMES, 0) | neutral, abs=1e-9)
+    assert [found[name] for name in ("WMA", "SAR", "TRIX")] == [0, 0, 0]
 
 
 def test_a_bar_spans_the_prices_that_are_known():
@@ -186,7 +199,7 @@ def test_a_bar_spans_the_prices_that_are_known():
     broken[1, 80], mended[1, 80] = np.nan, mended[0, 80]
     broken[2, 90], mended[2, 90] = broken[1, 90], mended[0, 90]
     broken[3, 100:103], mended[3, 100:103] = [np.nan, -5, np.inf], 0
-    np.testing.assert_equal(indicators(*broken), indicators(*mended))
+    np.testing.assert_equal(indicator_inputs(*broken), indicator_inputs(*mended))
 
 
 @given(st.integers(0, 999), st.integers(-900, 900), st.integers(-900, 900))
@@ -194,13 +207,6 @@ def test_inputs_are_free_of_units(seed, price_power, volume_power):
     bars = messy(seed)
     scaled = np.ldexp(bars, [[price_power]] * 3 + [[volume_power]])
     np.testing.assert_equal(indicator_inputs(*scaled), indicator_inputs(*bars))
-
-
-def test_raw_values_carry_their_units_even_when_tiny():
-    bars, unit = tidy(), 2.0**-200
-    powers = {"WMA": 1, "DEMA": 1, "Mo": 1, "ATR": 1, "SAR": 1, "EMV": 2}
-    expected = {name: v * unit ** powers.get(name, 0) for name, v in indicators(*bars).items()}
-    np.testing.assert_equal(indicators(*bars[:3] * unit, bars[3]), expected)
 
 
 def test_inputs_count_moves_in_ranges_whatever_the_price_level():
@@ -218,10 +224,9 @@ def test_inputs_count_moves_in_ranges_whatever_the_price_level():
     [
         ([[]], "at least one"),
         ([[1, np.nan]], "one finite close"),
-        ([[1, 2], [1, 2]], "both, or neither"),
         ([[1, 2], [1, 2], [1]], r"lows have shape \(1,\)"),
     ],
 )
 def test_refuses_bad_input(arguments, message):
     with pytest.raises(InputError, match=message):
-        indicators(*arguments)
+        indicator_inputs(*arguments)

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.tsa.stattools import adfuller
 
-from crudecast.feeds.describe import Gap, describe
+from crudecast.feeds.describe import describe
 from tests.markets import series_of
 
 
@@ -20,8 +20,8 @@ def test_figures_match_scipy_and_statsmodels(bars, scale):
         [found.mean / scale, found.deviation / scale, found.skewness, found.kurtosis],
         [close.mean(), stats.tstd(close), stats.skew(close), stats.kurtosis(close, fisher=False)],
     )
-    assert [test.lags for test in found.unit_root] == [0, 1, 2]
-    for test in found.unit_root:
+    assert found.unit_root.lags.tolist() == [0, 1, 2]
+    for test in found.unit_root.itertuples():
         expected = adfuller(close, test.lags, "ct", autolag=None, result_object=True)
         assert (test.statistic, test.p_value) == pytest.approx(
             (expected.statistic, expected.pvalue)
@@ -31,9 +31,14 @@ def test_figures_match_scipy_and_statsmodels(bars, scale):
 def test_gaps_and_moves(bars):
     bars.loc[60:, "close"] -= 30
     found = described(bars.drop([10, 20, 21, 22]), market="wti")
-    assert found.gaps == (Gap("2023-01-27", "2023-02-02", 3),)
-    assert (found.moves[0].date, len(found.moves)) == ("2023-03-27", 5)
-    assert found.moves[0].change == pytest.approx(bars.close[60] - bars.close[59])
+    assert found.gaps.to_dict("records") == [
+        {"after": "2023-01-27", "until": "2023-02-02", "missing": 3}
+    ]
+    assert (found.moves.date[0], len(found.moves)) == ("2023-03-27", 5)
+    before, close = bars.close[59], bars.close[60]
+    assert found.moves.loc[0, ["before", "close", "change"]].tolist() == pytest.approx(
+        [before, close, close - before]
+    )
 
 
 @pytest.mark.parametrize("rule", ["bh", "W", "ME"])
@@ -47,4 +52,4 @@ def test_gaps_at_other_frequencies(rule):
 @pytest.mark.parametrize("close", [[70.0], [70.0] * 40, list(range(40))])
 def test_flat_short_and_straight_series_have_no_test(close):
     found = described(pd.Series(close, pd.bdate_range("2024-01-01", periods=len(close))))
-    assert (found.unit_root, found.median) == ((), np.median(close))
+    assert (len(found.unit_root), found.median) == (0, np.median(close))

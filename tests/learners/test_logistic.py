@@ -12,9 +12,7 @@ from benchmarks.logistic import batch, correlated, lasso_problem
 from crudecast.errors import InputError
 from crudecast.learners import logistic, proximal
 from crudecast.learners.logistic import (
-    METHODS,
     PENALTIES,
-    LogisticFit,
     LogisticSettings,
     choose_strength,
     fit_logistic,
@@ -25,11 +23,11 @@ from crudecast.learners.logistic import (
 X, Y = correlated(400, 12)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("epochs", [0, 50])
 @pytest.mark.parametrize(
     ("penalty", "ratio"), [("none", 0), ("ridge", 0), ("lasso", 1), ("elastic-net", 0.5)]
 )
-def test_matches_scikit_learn(penalty, ratio, method):
+def test_matches_scikit_learn(penalty, ratio, epochs):
     strength = 0.02 * (penalty != "none")
     c = 1 / (len(Y) * strength) if strength else 1e15
     rival = LogisticRegression(C=c, l1_ratio=ratio, solver="saga", tol=1e-10, max_iter=5000)
@@ -37,7 +35,7 @@ def test_matches_scikit_learn(penalty, ratio, method):
     charge = strength * (ratio * abs(weights).sum() + (1 - ratio) * weights @ weights / 2)
     loss = -rival.predict_log_proba(X)[np.arange(len(Y)), Y.astype(int)].mean()
 
-    fit = fit_logistic(3 * X + 7, Y, 0.02, LogisticSettings(penalty, method=method))
+    fit = fit_logistic(3 * X + 7, Y, 0.02, LogisticSettings(penalty, epochs=epochs))
     assert fit.converged
     assert fit.objective == pytest.approx(loss + charge, abs=1e-10)
     np.testing.assert_allclose(fit.weights, weights, atol=1e-6)
@@ -65,10 +63,10 @@ def test_matches_skglm(penalty):
     assert objective == pytest.approx(loss + rival.penalty.value(theirs[:-1]), abs=1e-9)
 
 
-@given(st.integers(0, 999), st.floats(0.002, 0.1), st.sampled_from(METHODS))
-def test_mcp_is_stationary(seed, strength, method):
+@given(st.integers(0, 999), st.floats(0.002, 0.1), st.sampled_from([0, 50]))
+def test_mcp_is_stationary(seed, strength, epochs):
     x, y = correlated(200, 12, seed)
-    fit = fit_logistic(x, y, strength, LogisticSettings("mcp", method=method))
+    fit = fit_logistic(x, y, strength, LogisticSettings("mcp", epochs=epochs))
     residuals = expit(x @ fit.weights + fit.intercept) - y
     slopes, used = residuals @ x / len(y), fit.weights != 0
     charged = np.sign(fit.weights) * np.maximum(strength - abs(fit.weights) / 8, 0)
@@ -138,12 +136,12 @@ def test_labels_that_all_agree_give_a_flagged_smoothed_base_rate():
     assert choose_strength(X, np.ones(400)) == choose_strength(0 * X, Y) == np.inf
 
 
-def test_units_layout_and_storage_change_nothing():
-    settings = LogisticSettings(method="stochastic", projected=5)
+def test_units_and_layout_change_nothing():
+    settings = LogisticSettings(epochs=50, projected=5)
     expected = fit_logistic(X, Y, 0.01, settings).probability(X)
     awkward = np.asfortranarray(X * 2.0**-600)
     awkward.flags.writeable = False
-    fit = LogisticFit.from_arrays(fit_logistic(awkward, Y, 0.01, settings).to_arrays())
+    fit = fit_logistic(awkward, Y, 0.01, settings)
     np.testing.assert_array_equal(fit.probability(X * 2.0**-600), expected)
     for kernel in (proximal._epoch, proximal._descend, proximal._proximal_step):
         assert len(kernel.signatures) == 1
@@ -184,12 +182,9 @@ def test_each_fold_trains_only_on_rows_before_its_embargo(monkeypatch):
         (lambda: fit_logistic(X, 2 * Y - 1, 1), "A label is -1"),
         (lambda: fit_logistic(X, Y, np.nan), "strength is nan"),
         (lambda: fit_logistic(X * np.nan, Y, 1), "Row 0 has a missing"),
-        (lambda: fit_logistic(X, Y, 1, LogisticSettings(projected=13)), "13 of 12 inputs"),
         (lambda: fit_logistic(X, Y, 1).probability(X[0]), "rows of 12 finite"),
         (lambda: choose_strength(X[:20], Y[:20]), "leaves 4 to train on"),
-        (lambda: choose_strength(X, Y, folds=0), "folds is 0"),
         (lambda: LogisticSettings("laso"), "Did you mean 'lasso'"),
-        (lambda: LogisticSettings(method="saga"), "Unknown method"),
     ],
 )
 def test_refuses_bad_input(call, message):

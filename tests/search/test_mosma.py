@@ -11,7 +11,7 @@ from crudecast.search.pareto import crowding, front_ranks
 
 
 def two_wells(points):
-    return np.column_stack([(points**2).sum(axis=1), ((points - 2) ** 2).sum(axis=1)])
+    return np.column_stack([(points**2).sum(axis=1), ((points - 0.5) ** 2).sum(axis=1)])
 
 
 @pytest.mark.parametrize(
@@ -25,8 +25,7 @@ def test_reaches_the_known_front(name, shift, limit):
         return problem.evaluate(np.column_stack([points[:, 0], abs(points[:, 1:] - shift)]))
 
     fronts = [
-        mosma(costs, problem.xl, problem.xu, agents=100, iterations=100, seed=seed)
-        for seed in range(5)
+        mosma(costs, problem.n_var, agents=100, iterations=100, seed=seed) for seed in range(5)
     ]
     assert np.median([IGD(problem.pareto_front())(front.costs) for front in fronts]) < limit
 
@@ -48,16 +47,16 @@ def test_crowding_matches_pymoo_in_each_front():
 
 def test_the_front_is_distinct_ordered_and_truly_costed():
     shapes = []
-    front = mosma(lambda points: shapes.append(points.shape) or two_wells(points), [-4, 1], [4, 3])
+    front = mosma(lambda points: shapes.append(points.shape) or two_wells(points), 2)
     assert shapes == [(20, 2)] * 21
     np.testing.assert_array_equal(front.costs, two_wells(front.points))
     assert (np.diff(front.costs[:, 0]) > 0).all()
     assert (np.diff(front.costs[:, 1]) < 0).all()
-    assert front.points[:, 1].min() >= 1
+    assert 0 <= front.points.min() <= front.points.max() <= 1
 
 
 def test_the_seed_fixes_the_search():
-    first, again, other = (mosma(two_wells, [-4], [4], seed=seed).points for seed in (1, 1, 2))
+    first, again, other = (mosma(two_wells, 1, seed=seed).points for seed in (1, 1, 2))
     assert first.tolist() == again.tolist() != other.tolist()
 
 
@@ -69,10 +68,6 @@ def test_the_compromise_is_nearest_the_scaled_ideal(costs, expected):
     assert Front(np.zeros((len(costs), 1)), np.array(costs, float)).compromise() == expected
 
 
-@pytest.mark.parametrize(
-    ("costs", "message"),
-    [(lambda points: points[:, 0], "one row for each"), (lambda points: points * np.nan, "finite")],
-)
-def test_refuses_unusable_costs(costs, message):
-    with pytest.raises(InputError, match=message):
-        mosma(costs, [0, 0], [1, 1])
+def test_refuses_unusable_costs():
+    with pytest.raises(InputError, match="finite"):
+        mosma(lambda points: points * np.nan, 2)

@@ -1,4 +1,4 @@
-"""The 19 technical indicators of the logistic direction paper, raw and as model inputs.
+"""The 19 technical indicators of the logistic direction paper, as model inputs.
 
 Definitions and windows are those of R's TTR package, except that SAR follows TA-Lib and ROC is a
 plain return. Ratios divide by a price's absolute value, so negative prices keep their meaning.
@@ -30,16 +30,21 @@ _LIMIT = 10.0
 _LARGEST_RETURN = 0.25
 
 
-def indicators(
+def indicator_inputs(
     close: ArrayLike,
     high: ArrayLike | None = None,
     low: ArrayLike | None = None,
     volume: ArrayLike | None = None,
 ) -> dict[str, Floats]:
-    """Compute the indicators that the given series allow, in the order of ``NAMES``.
+    """Give the indicators that the series allow, stationary, bounded and free of units.
 
     Closes allow WMA, DEMA, MACD, Mo, RSI, CMO, ROC, VHF and TRIX. Highs and lows add ADX, CCI, ATR,
     CLV, SAR, WPR and SNR, and volumes on top of those add CMF, EMV and MFI.
+
+    Moves are counted in ATRs, up to 10; with closes alone, the ATR is that of bars with no range.
+    WMA, DEMA and SAR become the close's distance above them, and Mo, MACD and TRIX the moves that
+    they measure. ATR is compared with its 50-row counterpart, EMV is taken at the last 20 rows'
+    mean volume and squashed, ROC is capped at 25%, and percentages become fractions.
 
     Args:
         close: Finite prices, oldest first.
@@ -49,40 +54,21 @@ def indicators(
         volume: A missing or negative volume counts as none.
 
     Returns:
-        Arrays as long as ``close``, NaN only within the first ``WARM_UP`` rows. WMA, DEMA, Mo, ATR
-        and SAR are in the prices' unit, and EMV in its square for each 10,000 of volume.
+        Arrays as long as ``close``, in the order of ``NAMES``, NaN only within the first
+        ``WARM_UP`` rows. Scaling the prices or the volumes by a power of two changes no bit.
     """
     bars = _Bars(close, high, low, volume)
-    values = _compute(bars)
-    shifts = dict.fromkeys(("WMA", "DEMA", "Mo", "ATR", "SAR"), bars.price_shift)
-    shifts["EMV"] = 2 * bars.price_shift - bars.volume_shift
-    return {name: np.ldexp(values[name], -shifts.get(name, 0)) for name in NAMES if name in values}
-
-
-def indicator_inputs(
-    close: ArrayLike,
-    high: ArrayLike | None = None,
-    low: ArrayLike | None = None,
-    volume: ArrayLike | None = None,
-) -> dict[str, Floats]:
-    """Give the same indicators in a stationary, bounded form that is free of units.
-
-    Moves are counted in ATRs, up to 10; with closes alone, the ATR is that of bars with no range.
-    WMA, DEMA and SAR become the close's distance above them, and Mo, MACD and TRIX the moves that
-    they measure. ATR is compared with its 50-row counterpart, EMV is taken at the last 20 rows'
-    mean volume and squashed, ROC is capped at 25%, and percentages become fractions.
-
-    Scaling the prices or the volumes by a power of two changes no bit. The arguments and the
-    warm-up are those of ``indicators``.
-    """
-    bars = _Bars(close, high, low, volume)
-    values = _compute(bars)
+    values = _from_closes(bars)
+    if bars.has_range:
+        values |= _from_ranges(bars)
+    if bars.has_volume:
+        values |= _from_volumes(bars)
     ranges = bars.true_range(14)
 
     for name in values.keys() & {"WMA", "DEMA", "SAR"}:
         values[name] = _ratio(bars.close - values[name], ranges)
-    for name, move in {"Mo": "Mo", "MACD": "MACD move", "TRIX": "TRIX move"}.items():
-        values[name] = _ratio(values[move], ranges)
+    for name in ("Mo", "MACD", "TRIX"):
+        values[name] = _ratio(values[name], ranges)
     for name in values.keys() & {"ADX", "CCI", "RSI", "CMO", "MFI"}:
         values[name] = values[name] / 100
     values["ROC"] = values["ROC"].clip(-_LARGEST_RETURN, _LARGEST_RETURN)
@@ -117,7 +103,7 @@ def missing_indicators(history: History) -> list[str]:
 
 
 class _Bars:
-    """Consistent bars, multiplied by two to the power of the shifts."""
+    """Consistent bars, with prices and volumes each scaled by a power of two."""
 
     def __init__(
         self,
@@ -132,17 +118,16 @@ class _Bars:
                 f"Cannot compute indicators from closes shaped {closes.shape}. "
                 "Give one finite close for each bar, and at least one."
             )
-        if (high is None) != (low is None):
-            raise InputError("Highs and lows must come together. Give both, or neither.")
         prices = np.array([closes, _beside(closes, high, "highs"), _beside(closes, low, "lows")])
         sizes = np.fmax.reduce(abs(prices))
         volumes = np.fmax(_beside(closes, volume, "volumes"), 0)
-        self.price_shift, self.volume_shift = _shift(sizes), _shift(volumes)
-        prices = np.ldexp(prices, self.price_shift)
+        shift = _shift(sizes)
+        prices = np.ldexp(prices, shift)
         self.close, self.high, self.low = prices[0], np.fmax.reduce(prices), np.fmin.reduce(prices)
-        self.has_range, self.has_volume = high is not None, high is not None and volume is not None
-        self.volume = np.ldexp(volumes, self.volume_shift)
-        self.rounding = _ROUNDING * np.ldexp(np.maximum.accumulate(sizes), self.price_shift)
+        self.has_range = high is not None
+        self.has_volume = self.has_range and volume is not None
+        self.volume = np.ldexp(volumes, _shift(volumes))
+        self.rounding = _ROUNDING * np.ldexp(np.maximum.accumulate(sizes), shift)
 
     def cleaned(self, moves: Floats) -> Floats:
         """Set to zero the moves that are mere rounding."""
@@ -153,37 +138,23 @@ class _Bars:
         return self.cleaned(talib.ATR(self.high, self.low, self.close, rows))
 
 
-def _compute(bars: _Bars) -> dict[str, Floats]:
-    values = _from_closes(bars)
-    if bars.has_range:
-        values |= _from_ranges(bars)
-    if bars.has_volume:
-        values |= _from_volumes(bars)
-    return values
-
-
 def _from_closes(bars: _Bars) -> dict[str, Floats]:
-    """Also give the price moves behind MACD and TRIX, which stay sound where prices cross zero."""
+    """MACD and TRIX are price moves, which unlike percentages stay sound across zero."""
     close = bars.close
     change = talib.MOM(close, 1)
     moved = bars.cleaned(change)
-    slow = talib.EMA(close, 26)
-    spread = bars.cleaned(talib.EMA(close, 12) - slow)
     triple = talib.EMA(talib.EMA(talib.EMA(close, 20), 20), 20)
-    drift = bars.cleaned(talib.MOM(triple, 1))
     still = bars.cleaned(talib.ATR(close, close, close, 14)) == 0
     return {
         "WMA": talib.WMA(close, 10),
         "DEMA": talib.DEMA(close, 10),
-        "MACD": 100 * _ratio(spread, abs(bars.cleaned(slow))),
-        "MACD move": spread,
+        "MACD": bars.cleaned(talib.EMA(close, 12) - talib.EMA(close, 26)),
         "Mo": change,
         "RSI": np.where(still, 50.0, talib.RSI(close, 14)),
         "CMO": np.where(_idle(moved, 14), 0.0, talib.CMOU(close, 14)),
-        "ROC": _ratio(change, abs(bars.cleaned(_previous(close)))),
+        "ROC": _ratio(change, abs(bars.cleaned(np.append(np.nan, close[:-1])))),
         "VHF": np.where(_idle(moved, 28), 0.0, talib.VHF(close, 28)),
-        "TRIX": 100 * _ratio(drift, abs(bars.cleaned(_previous(triple)))),
-        "TRIX move": drift,
+        "TRIX": bars.cleaned(talib.MOM(triple, 1)),
     }
 
 
@@ -229,10 +200,6 @@ def _beside(closes: Floats, series: ArrayLike | None, name: str) -> Floats:
 def _shift(sizes: Floats) -> int:
     """Choose the working unit from the first size above zero, so that later rows cannot move it."""
     return _WORKING_EXPONENT - int(np.frexp(sizes[(sizes > 0).argmax()])[1])
-
-
-def _previous(values: Floats) -> Floats:
-    return np.concatenate([[np.nan], values[:-1]])
 
 
 def _ratio(top: Floats, bottom: Floats, neutral: float = 0.0) -> Floats:

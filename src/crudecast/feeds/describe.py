@@ -16,34 +16,6 @@ _FEWEST_FOR_TEST = 20
 
 
 @dataclass(frozen=True)
-class Gap:
-    """Bars that the calendar expects between two rows."""
-
-    after: str
-    until: str
-    missing: int
-
-
-@dataclass(frozen=True)
-class Move:
-    """A change from the row before, in the price's unit."""
-
-    date: str
-    before: float
-    close: float
-    change: float
-
-
-@dataclass(frozen=True)
-class DickeyFuller:
-    """The augmented Dickey-Fuller test with a constant and a trend; its null is a unit root."""
-
-    lags: int
-    statistic: float
-    p_value: float
-
-
-@dataclass(frozen=True)
 class Description:
     """A series in figures. Dates are written out, and a moment that is undefined is NaN.
 
@@ -51,11 +23,13 @@ class Description:
         rows: How many prices there are, from ``first`` to ``last``.
         gap_count: The runs of missing bars, and ``missing_bars`` their total length. With no
             market, holidays count among them.
-        gaps: The longest five, longest first.
-        moves: The largest five, largest first.
+        gaps: The longest five, longest first: the bars ``missing`` between ``after`` and ``until``.
+        moves: The largest five, largest first: each ``date``, the price ``before``, the ``close``
+            and the ``change``.
         deviation: The sample standard deviation.
         kurtosis: The fourth standardised moment, 3 for a normal distribution.
-        unit_root: The tests at lags 0 to 2, less any that the prices cannot support.
+        unit_root: The ``statistic`` and ``p_value`` of the augmented Dickey-Fuller test at ``lags``
+            0 to 2, less any that the prices cannot support. Its null is a unit root.
     """
 
     rows: int
@@ -63,8 +37,8 @@ class Description:
     last: str
     gap_count: int
     missing_bars: int
-    gaps: tuple[Gap, ...]
-    moves: tuple[Move, ...]
+    gaps: pd.DataFrame
+    moves: pd.DataFrame
     minimum: float
     maximum: float
     mean: float
@@ -72,7 +46,7 @@ class Description:
     median: float
     skewness: float
     kurtosis: float
-    unit_root: tuple[DickeyFuller, ...]
+    unit_root: pd.DataFrame
 
 
 def describe(series: History) -> Description:
@@ -84,22 +58,17 @@ def describe(series: History) -> Description:
     centred = (close - close.mean()) / scale
     squares = centred * centred
     variance = squares.mean()
+    gaps = [(label(dates[i]), label(dates[i + 1]), missing[i]) for i in _largest(missing)]
+    moves = [(label(dates[i + 1]), *close[i : i + 2], change[i]) for i in _largest(abs(change))]
+    tests = filter(None, (_dickey_fuller(centred, lags) for lags in _LAGS))
     return Description(
         rows=len(close),
         first=label(dates[0]),
         last=label(dates[-1]),
         gap_count=int(np.count_nonzero(missing)),
         missing_bars=int(missing.sum()),
-        gaps=tuple(
-            Gap(label(dates[row]), label(dates[row + 1]), int(missing[row]))
-            for row in _largest(missing)
-        ),
-        moves=tuple(
-            Move(
-                label(dates[row + 1]), float(close[row]), float(close[row + 1]), float(change[row])
-            )
-            for row in _largest(np.abs(change))
-        ),
+        gaps=pd.DataFrame(gaps, columns=["after", "until", "missing"]),
+        moves=pd.DataFrame(moves, columns=["date", "before", "close", "change"]),
         minimum=float(close.min()),
         maximum=float(close.max()),
         mean=float(close.mean()),
@@ -107,7 +76,7 @@ def describe(series: History) -> Description:
         median=float(np.median(close)),
         skewness=float((squares * centred).mean() / variance**1.5),
         kurtosis=float((squares * squares).mean() / variance**2),
-        unit_root=tuple(filter(None, (_dickey_fuller(centred, lags) for lags in _LAGS))),
+        unit_root=pd.DataFrame(tests, columns=["lags", "statistic", "p_value"]),
     )
 
 
@@ -115,7 +84,7 @@ def _largest(sizes: np.ndarray) -> list[int]:
     return [row for row, size in pd.Series(sizes).nlargest(_LISTED).items() if size > 0]
 
 
-def _dickey_fuller(prices: Floats, lags: int) -> DickeyFuller | None:
+def _dickey_fuller(prices: Floats, lags: int) -> tuple[int, float, float] | None:
     """Regress each change on the level before it, a constant, a trend and ``lags`` changes.
 
     The statistic is the level's t-ratio, and its p-value is MacKinnon's (1994) approximation.
@@ -130,4 +99,4 @@ def _dickey_fuller(prices: Floats, lags: int) -> DickeyFuller | None:
     # The level, a constant, a trend and the lags must be distinct, and must leave some error.
     if fit.model.rank < 3 + lags or fit.ssr <= 1e-20 * fit.uncentered_tss:
         return None
-    return DickeyFuller(lags, float(test.statistic), float(test.pvalue))
+    return lags, test.statistic, test.pvalue

@@ -110,5 +110,5 @@ def search(
     def score(points: Floats) -> Floats:
         return np.array([cost(space.candidate(point)) for point in points])
 
-    front = mosma(score, np.zeros(4), np.ones(4), agents=agents, iterations=iterations, seed=seed)
+    front = mosma(score, dimensions=4, agents=agents, iterations=iterations, seed=seed)
     return front, [space.candidate(point) for point in front.points]

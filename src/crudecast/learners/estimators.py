@@ -100,7 +100,7 @@ class HierarchicalKernelRegressor(RegressorMixin, BaseEstimator):
         )
         penalty, start = self.penalty, None
         if penalty is None:
-            start = choose_penalty(x, targets, settings).start
+            start = choose_penalty(x, targets, settings)
             penalty = start.penalty
         self.hierarchy_ = fit_hierarchy(x, targets, penalty, settings, start=start)
         self.importances_ = self.hierarchy_.selected()

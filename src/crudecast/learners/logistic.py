@@ -21,7 +21,6 @@ PENALTIES = {
     "elastic-net": proximal.Penalty(l1=0.5, l2=0.5, concavity=0.0),
     "mcp": proximal.Penalty(l1=1.0, l2=0.0, concavity=1 / 8),
 }
-METHODS = ("newton", "stochastic")
 _PATH_LENGTH = 12
 _PATH_DEPTH = 1e-3
 # Validation losses differ by far more than a fit this loose can move them.
@@ -36,9 +35,8 @@ class LogisticSettings:
         penalty: Unless ``"none"``, a standardised weight w at strength s costs s w^2 / 2 under
             ``"ridge"``, s |w| under ``"lasso"``, and their mean under ``"elastic-net"``. ``"mcp"``
             costs s |w| - w^2 / 16 up to |w| = 8 s, and no more beyond.
-        method: ``"stochastic"`` proximal gradient runs for ``epochs`` passes, and is then finished
-            by the full-batch proximal steps that ``"newton"`` takes from the start.
-        epochs: See ``method``.
+        epochs: Passes of stochastic proximal gradient, if any, before the full-batch proximal
+            Newton steps that finish every fit.
         tolerance: How far from stationary a finished fit may be.
         projected: This many leading inputs are standardised and replaced by random mixtures.
         components: How many mixtures; never more than ``projected``.
@@ -46,8 +44,7 @@ class LogisticSettings:
     """
 
     penalty: str = "lasso"
-    method: str = "newton"
-    epochs: int = 50
+    epochs: int = 0
     tolerance: float = 1e-8
     projected: int = 0
     components: int = 10
@@ -56,8 +53,6 @@ class LogisticSettings:
     def __post_init__(self) -> None:
         if self.penalty not in PENALTIES:
             raise unknown("penalty", self.penalty, PENALTIES)
-        if self.method not in METHODS:
-            raise unknown("method", self.method, METHODS)
 
     def at(self, strength: float) -> proximal.Penalty:
         """Give the penalty at a finite strength."""
@@ -135,7 +130,7 @@ def logistic_path(
             raise InputError(f"The penalty's strength is {strength}. Give 0 or more.")
         if mixed and strength < np.inf:
             problem, start = proximal.Problem(z, signs, settings.at(strength)), coefficients
-            if settings.method == "stochastic":
+            if settings.epochs:
                 start = proximal.stochastic(problem, start, settings.epochs, settings.seed)
             coefficients, objective, converged = proximal.newton(problem, start, settings.tolerance)
         else:
@@ -165,8 +160,6 @@ def choose_strength(
     signs = _signs(x, y)
     if settings.penalty == "none":
         return 0.0
-    if folds < 1:
-        raise InputError(f"folds is {folds}. Give at least 1.")
     edges = np.arange(1, folds + 2) * len(y) // (folds + 1)
     check_split(len(y), edges[0] - embargo, edges[0], embargo, least=5)
 
@@ -177,7 +170,7 @@ def choose_strength(
     strongest = steepest / max(settings.at(1).l1, 0.01)
     strengths = np.r_[np.inf, np.geomspace(strongest, steepest * _PATH_DEPTH, _PATH_LENGTH)]
 
-    quick = replace(settings, method="newton", tolerance=max(settings.tolerance, _PATH_TOLERANCE))
+    quick = replace(settings, epochs=0, tolerance=max(settings.tolerance, _PATH_TOLERANCE))
     log_odds = [
         [
             fit.log_odds(x[first:last])
@@ -204,8 +197,6 @@ def _features(x: Floats, settings: LogisticSettings) -> tuple[Floats, Floats, Fl
     """Give the solver's features, their map from standardised inputs, and the inputs' moments."""
     standard, centre, scale = standardise(x)
     projected, mixing = settings.projected, np.diag(standard.any(axis=0).astype(float))
-    if projected > x.shape[1]:
-        raise InputError(f"Cannot project {projected} of {x.shape[1]} inputs. Project fewer.")
     if projected:
         matrix = random_projection(projected, min(settings.components, projected), settings.seed)
         mixtures, _, spread = standardise(standard[:, :projected] @ matrix)

@@ -6,7 +6,6 @@ import pandas as pd
 from crudecast.evaluation.layout import forecast_table
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.feeds.describe import describe
-from crudecast.feeds.options import Source
 from crudecast.forecasters import registry
 from crudecast.papers.common import CAUSAL, Study, side_by_side, since
 from crudecast.report.document import Block, Chart, Table, Trace
@@ -29,7 +28,7 @@ def rebuild_paper(study: Study) -> None:
     crudes = _CRUDES | supplied
     wanted = crudes | ({} if len(supplied) == 2 else _STAND_IN) | _OTHERS
     found = {market: study.source(name, LAST) for market, name in wanted.items()}
-    sources: dict[str, Source] = {k: source for k, source in found.items() if source is not None}
+    sources = {k: source for k, source in found.items() if source is not None}
     if "opec-basket" in sources:
         absent = " and ".join(name.title() for name in _UNPUBLISHED if name not in supplied)
         study.run.notes.append(f"The OPEC basket stands in for {absent} among the inputs.")
@@ -42,7 +41,7 @@ def rebuild_paper(study: Study) -> None:
         history = study.history(source, LAST, drivers=drivers, lags=dict.fromkeys(drivers, 0))
         about = describe(since(history, FIRST))
         facts = {name: getattr(about, name) for name in _MOMENTS}
-        facts |= {f"adf-{test.lags}": test.p_value for test in about.unit_root}
+        facts |= {f"adf-{test.lags}": test.p_value for test in about.unit_root.itertuples()}
         described.append(
             study.add("dmkl", market, CAUSAL, pd.DataFrame([{"model": "data", "step": 0} | facts]))
         )

@@ -5,7 +5,6 @@ score is undefined.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +13,6 @@ from crudecast.scores.undefined import mean, ratio, spread
 
 NEAR_ZERO = 0.05
 """A price at or under this share of the median price makes percentage errors meaningless."""
-
-
-class Shares(NamedTuple):
-    """Theil's parts of the mean squared error, which sum to 1."""
-
-    bias: float
-    variance: float
-    covariance: float
 
 
 def rmse(y: Floats, forecast: Floats) -> float:
@@ -96,21 +87,21 @@ def theil_u2(y: Floats, forecast: Floats, no_change: Floats) -> float:
     return ratio(rmse(y, forecast), rmse(y, no_change))
 
 
-def theil_shares(y: Floats, forecast: Floats) -> Shares:
-    """Theil's decomposition of the MSE into a wrong mean, a wrong spread and the rest.
+def theil_shares(y: Floats, forecast: Floats) -> tuple[float, float, float]:
+    """Theil's shares of the MSE, summing to 1: a wrong mean, a wrong spread and the rest.
 
     Examples:
         >>> theil_shares(np.array([70.0, 80.0]), np.array([71.0, 81.0]))
-        Shares(bias=1.0, variance=0.0, covariance=0.0)
+        (1.0, 0.0, 0.0)
     """
     error = y - forecast
     squared = mean(error**2)
     if not squared > 0:
-        return Shares(math.nan, math.nan, math.nan)
+        return math.nan, math.nan, math.nan
     bias = mean(error) ** 2 / squared
     variance = float(forecast.std() - y.std()) ** 2 / squared
     # Equal to 2 (s_f s_y - cov) / MSE, which would lose digits by cancellation.
-    return Shares(bias, variance, max(1 - bias - variance, 0.0))
+    return bias, variance, max(1 - bias - variance, 0.0)
 
 
 def _clear_of_zero(y: Floats) -> bool:

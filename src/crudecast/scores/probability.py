@@ -73,14 +73,12 @@ def brier(y: NDArray, probability: Floats) -> float:
 
 
 def roc(y: NDArray, probability: Floats) -> Roc:
-    """ROC curve: the rates at every distinct threshold; empty unless both outcomes occur.
+    """ROC curve: the rates at every distinct threshold. Both outcomes must occur.
 
     Examples:
         >>> roc(np.array([0, 0, 1, 1]), np.array([0.25, 0.75, 0.5, 1.0])).true_positive_rate
         array([0. , 0.5, 0.5, 1. , 1. ])
     """
-    if y.all() or not y.any():
-        return Roc(np.empty(0), np.empty(0))
     from sklearn.metrics import roc_curve
 
     return Roc(*roc_curve(y != 0, probability, drop_intermediate=False)[:2])

@@ -8,11 +8,9 @@ and an agent's fitness is its place in the survival order.
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
-from crudecast.search.box import Box
 from crudecast.search.pareto import Front, crowding, front_ranks
 
 __all__ = ["Front", "mosma"]
@@ -22,39 +20,36 @@ _REDRAW_CHANCE = 0.03
 
 def mosma(
     costs: Callable[[Floats], Floats],
-    lower: ArrayLike,
-    upper: ArrayLike,
+    dimensions: int,
     *,
     agents: int = 20,
     iterations: int = 20,
     seed: int = 0,
 ) -> Front:
-    """Find the non-dominated front of ``costs`` within bounds, in ``iterations + 1`` calls.
+    """Find the non-dominated front of ``costs`` in the unit cube, in ``iterations + 1`` calls.
 
     Args:
         costs: Maps the whole population, shaped (agents, dimensions), to finite costs shaped
             (agents, objectives). Points can recur, so a dear function should remember them.
-        lower: The least value of each dimension.
-        upper: The greatest value of each dimension.
+        dimensions: How many coordinates a point has, each from 0 to 1.
         agents: The size of the population, at least 2, and the most members the front can have.
         iterations: How many times each agent moves.
         seed: Fixes every random draw.
     """
-    box = Box(lower, upper)
     random = np.random.default_rng(seed)
 
-    points = random.random((agents, box.lower.size))
-    points, values, leaders = _survivors(points, _evaluate(costs, box.place(points)), agents)
+    points = random.random((agents, dimensions))
+    points, values, leaders = _survivors(points, _evaluate(costs, points), agents)
     for iteration in range(1, iterations + 1):
         children = _move(points, leaders, np.arctanh(1 - iteration / iterations), random)
-        child_values = _evaluate(costs, box.place(children))
+        child_values = _evaluate(costs, children)
         # A child that is its parent's copy would take a second place in the population.
         new = (children != points).any(axis=1)
         points, values, leaders = _survivors(
             np.vstack([points, children[new]]), np.vstack([values, child_values[new]]), agents
         )
 
-    members, distinct = np.unique(box.place(points[:leaders]), axis=0, return_index=True)
+    members, distinct = np.unique(points[:leaders], axis=0, return_index=True)
     order = np.lexsort(values[distinct].T[::-1])
     return Front(members[order], values[distinct][order])
 
@@ -80,12 +75,7 @@ def _move(points: Floats, leaders: int, reach: float, random: np.random.Generato
 
 
 def _evaluate(costs: Callable[[Floats], Floats], points: Floats) -> Floats:
-    values = np.asarray(costs(points), dtype=float)
-    if values.ndim != 2 or len(values) != len(points):
-        raise InputError(
-            f"The costs of {len(points)} agents have shape {values.shape}. "
-            "Return one row for each agent and one column for each objective."
-        )
+    values = costs(points)
     if not np.isfinite(values).all():
         agent = np.isfinite(values).all(axis=1).argmin()
         raise InputError(

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
-from crudecast.search.box import Box
 
 # The angle whose cosine scales the soft-rime step, as it stands at the last iteration.
 _FINAL_ANGLE = {"paper": np.pi / 10, "code": 10 * np.pi}
@@ -32,8 +30,8 @@ class RimeResult:
 
 def rime(
     cost: Callable[[Floats], float],
-    lower: ArrayLike,
-    upper: ArrayLike,
+    lower: Floats,
+    upper: Floats,
     *,
     agents: int = 10,
     iterations: int = 20,
@@ -45,7 +43,7 @@ def rime(
     Args:
         cost: Maps one point to a finite number that is not negative.
         lower: The least value of each dimension.
-        upper: The greatest value of each dimension.
+        upper: The greatest value of each dimension. Equal bounds hold a dimension fixed.
         agents: The size of the population, at least 2.
         iterations: How many times each agent moves.
         seed: Fixes every random draw.
@@ -53,11 +51,15 @@ def rime(
             prints it. ``"code"`` uses 10 pi t / T, as RIME's authors' code does; at T = 20 that
             makes the step zero in 12 iterations.
     """
-    box = Box(lower, upper)
+
+    def place(unit: Floats) -> Floats:
+        """Map points from the unit cube, in which the agents move, into the bounds."""
+        return np.minimum(lower + unit * (upper - lower), upper)
+
     random = np.random.default_rng(seed)
-    shape = (agents, box.lower.size)
+    shape = (agents, lower.size)
     points = random.random(shape)
-    costs = _evaluate(cost, box.place(points))
+    costs = _evaluate(cost, place(points))
     trace = np.empty(iterations)
     for iteration in range(iterations):
         progress = (iteration + 1) / iterations
@@ -69,11 +71,11 @@ def rime(
         moved = np.where(soft, best + step * random.random(shape), points)
         moved = np.where(hard, best, moved).clip(0, 1)
 
-        moved_costs = _evaluate(cost, box.place(moved))
+        moved_costs = _evaluate(cost, place(moved))
         better = moved_costs < costs
         points[better], costs[better] = moved[better], moved_costs[better]
         trace[iteration] = costs.min()
-    return RimeResult(box.place(points[costs.argmin()]), trace)
+    return RimeResult(place(points[costs.argmin()]), trace)
 
 
 def _evaluate(cost: Callable[[Floats], float], points: Floats) -> Floats:

@@ -32,19 +32,15 @@ class DataView(View):
         )
 
     def blocks(self) -> list[Block]:
-        if len(self.result.histories) == 1:
-            return _tables(
-                self.result.histories[0], self.result.descriptions[self.result.histories[0].name]
-            )
-        spans = [(name, d.rows, d.first, d.last) for name, d in self.result.descriptions.items()]
+        histories, descriptions = self.result.histories, self.result.descriptions
+        if len(histories) == 1:
+            return _tables(histories[0], descriptions[histories[0].name])
+        spans = [(name, d.rows, d.first, d.last) for name, d in descriptions.items()]
         blocks: list[Block] = [
             Table("Series", pd.DataFrame(spans, columns=["series", "rows", "first", "last"]))
         ]
-        for history in self.result.histories[:_MOST_DETAILED]:
-            blocks += [
-                Heading(history.name),
-                *_tables(history, self.result.descriptions[history.name]),
-            ]
+        for history in histories[:_MOST_DETAILED]:
+            blocks += [Heading(history.name), *_tables(history, descriptions[history.name])]
         return blocks
 
     def details(self) -> list[Block]:
@@ -67,9 +63,9 @@ def _tables(history: History, about: Description) -> list[Block]:
         "What was understood": pd.DataFrame(understood.items(), columns=["item", "reading"]),
         "Rows dropped": pd.DataFrame(history.dropped.items(), columns=["reason", "rows"]),
         "Summary": pd.DataFrame([{name: getattr(about, name) for name in _MOMENTS}]),
-        "Augmented Dickey-Fuller test, with a trend": pd.DataFrame(map(vars, about.unit_root)),
-        "Largest moves": pd.DataFrame(map(vars, about.moves)),
-        "Longest gaps": pd.DataFrame(map(vars, about.gaps)),
+        "Augmented Dickey-Fuller test, with a trend": about.unit_root,
+        "Largest moves": about.moves,
+        "Longest gaps": about.gaps,
     }
     return [
         Table(title, frame.rename(columns={"p_value": "p-value"}), {"p-value": ".4f"})

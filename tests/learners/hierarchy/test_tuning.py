@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.hierarchy import planted, whole_graph
 from crudecast.errors import InputError
-from crudecast.learners.hierarchy import HierarchySettings, choose_penalty, fit_hierarchy
+from crudecast.learners.hierarchy import HierarchySettings, choose_penalty, fit_hierarchy, tuning
 from crudecast.learners.hierarchy.tuning import PENALTIES, rolling_errors
 
 
@@ -24,25 +24,43 @@ def test_rolling_errors_equal_one_refit_for_each_row(embargo):
     np.testing.assert_allclose(errors, expected, atol=1e-3)
 
 
-def test_noise_gets_a_strong_penalty_and_an_early_stop():
+@pytest.fixture
+def losses(monkeypatch):
+    """The validation loss of each penalty tried, in order."""
+    seen = []
+
+    def recorded(*arguments):
+        errors = rolling_errors(*arguments)
+        seen.append(np.mean(errors**2))
+        return errors
+
+    monkeypatch.setattr(tuning, "rolling_errors", recorded)
+    return seen
+
+
+def test_noise_gets_a_strong_penalty_and_an_early_stop(losses):
     draws = np.random.default_rng(0).normal(size=(9, 300, 7))
-    choices = [choose_penalty(draw[:, 1:], draw[:, 0]) for draw in draws]
-    assert np.median([choice.penalty for choice in choices]) == PENALTIES[0]
-    assert np.median([len(choice.losses) for choice in choices]) < len(PENALTIES)
+    penalties, tried = [], []
+    for draw in draws:
+        losses.clear()
+        penalties.append(choose_penalty(draw[:, 1:], draw[:, 0]).penalty)
+        tried.append(len(losses))
+    assert np.median(penalties) == PENALTIES[0]
+    assert 0 < np.median(tried) < len(PENALTIES)
 
 
 def test_finds_an_interaction_that_has_no_main_effects():
     x = np.random.default_rng(0).normal(size=(300, 15))
     x, y = x[:, :14], x[:, 3] * x[:, 9] + 0.5 * x[:, 14]
     choice = choose_penalty(x, y)
-    selected = fit_hierarchy(x, y, choice.penalty, start=choice.start).selected(least=0.2)
+    selected = fit_hierarchy(x, y, choice.penalty, start=choice).selected(least=0.2)
     assert [node for node in selected if len(node) > 1] == [(3, 9)]
 
 
-def test_caution_prefers_a_stronger_penalty_than_the_least_loss():
+def test_caution_prefers_a_stronger_penalty_than_the_least_loss(losses):
     x, y = planted(200, 3)
     bold = choose_penalty(x, y, caution=0)
-    assert bold.penalty == PENALTIES[bold.losses.argmin()]
+    assert bold.penalty == PENALTIES[np.argmin(losses)]
     assert choose_penalty(x, y, caution=2).penalty > bold.penalty
 
 

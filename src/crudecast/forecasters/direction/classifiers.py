@@ -190,7 +190,6 @@ class Sparse(Logistic):
     def solver(self, indicators: int, seed: int) -> LogisticSettings:
         return LogisticSettings(
             penalty=self.penalty,
-            method="stochastic",
             epochs=self.epochs,
             projected=indicators,
             components=self.components,

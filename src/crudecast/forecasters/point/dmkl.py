@@ -57,8 +57,8 @@ class Dmkl(Lagged):
                 # Shrinking changes gives no-change, which is safe; shrinking levels is not.
                 on_levels = {"embargo": min(step, len(x) // 5), "caution": 0}
                 rule = on_levels if self.target == "levels" else {}
-                choice = choose_penalty(x, target, self._settings, **rule)
-                penalty, start = choice.penalty, choice.start
+                start = choose_penalty(x, target, self._settings, **rule)
+                penalty = start.penalty
             fits.append(fit_hierarchy(x, target, penalty, self._settings, start=start))
         return fits
 

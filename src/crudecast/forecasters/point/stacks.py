@@ -146,9 +146,7 @@ class Blend(Combination):
             predictions = _on_simplex(points) @ examples.x.T
             return np.column_stack(accuracy_and_stability(examples.y, predictions))
 
-        lower, upper = np.zeros(len(self.members)), np.ones(len(self.members))
-        budget = {"agents": self.search.agents, "iterations": self.search.iterations}
-        front = mosma(costs, lower, upper, seed=job.seed, **budget)
+        front = mosma(costs, len(self.members), seed=job.seed, **vars(self.search))
         chosen = front.compromise()
         return BlendFit(front=front.costs, chosen=chosen, weights=_on_simplex(front.points)[chosen])
 

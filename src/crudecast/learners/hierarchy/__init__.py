@@ -13,6 +13,6 @@ others could add.
 from crudecast.learners.hierarchy.fit import HierarchyFit
 from crudecast.learners.hierarchy.search import fit_hierarchy
 from crudecast.learners.hierarchy.settings import HierarchySettings
-from crudecast.learners.hierarchy.tuning import PenaltyChoice, choose_penalty
+from crudecast.learners.hierarchy.tuning import choose_penalty
 
-__all__ = ["HierarchyFit", "HierarchySettings", "PenaltyChoice", "choose_penalty", "fit_hierarchy"]
+__all__ = ["HierarchyFit", "HierarchySettings", "choose_penalty", "fit_hierarchy"]

@@ -1,7 +1,5 @@
 """Choosing the hierarchy's penalty by forward validation."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
@@ -21,22 +19,6 @@ _WEAK = 5e-5
 _FREE_INTERCEPT = 1e3
 
 
-@dataclass(frozen=True)
-class PenaltyChoice:
-    """The outcome of a descent through the penalties.
-
-    Attributes:
-        penalty: The one chosen.
-        start: Its fit on the rows before the validation block: a warm start for the whole window.
-        losses: The mean squared validation error at each of ``PENALTIES`` that was tried, over
-            the variance of the training targets.
-    """
-
-    penalty: float
-    start: HierarchyFit
-    losses: Floats
-
-
 def choose_penalty(
     x: Floats,
     y: Floats,
@@ -44,7 +26,7 @@ def choose_penalty(
     *,
     embargo: int = 0,
     caution: float = 1.0,
-) -> PenaltyChoice:
+) -> HierarchyFit:
     """Choose the strongest penalty whose validation loss is within noise of the best.
 
     Each penalty selects its kernel on the rows before the last fifth, and each row of that
@@ -58,6 +40,9 @@ def choose_penalty(
         embargo: How many of the latest rows are not yet known at each prediction. For targets h
             steps ahead, give h - 1.
         caution: How many standard errors count as noise; 0 takes the least loss.
+
+    Returns:
+        The chosen penalty's fit on the rows before the block: a warm start for the whole window.
     """
     check_rows(x, y)
     validation = len(y) // 5
@@ -71,11 +56,9 @@ def choose_penalty(
     for penalty in PENALTIES:
         fits.append(window.fit(penalty, fits[-1] if fits else None))
         losses.append(rolling_errors(fits[-1], points, targets, embargo)[embargo:] ** 2)
-        means = np.mean(losses, axis=1)
-        if _far_enough(fits[-1], means):
+        if _far_enough(fits[-1], np.mean(losses, axis=1)):
             break
-    chosen = fits[strongest_within_noise(np.array(losses), caution, embargo)]
-    return PenaltyChoice(chosen.penalty, chosen, means)
+    return fits[strongest_within_noise(np.array(losses), caution, embargo)]
 
 
 def rolling_errors(fit: HierarchyFit, points: Floats, targets: Floats, embargo: int) -> Floats:
