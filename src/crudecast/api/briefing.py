@@ -58,6 +58,7 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         except InputError as error:
             run.notes.append(f"{title} is left out. {error}")
     run.notes += [note for part in parts.values() for note in part.notes]
+    run.look_ahead(history, request.horizon)
     title = f"Brief on {{}}, {history.calendar.label(history.dates[-1])}"
     frame = _changes(history, ahead, parts.get("Direction"))
     found = run.result(Brief, title, frame=frame, parts=parts)

@@ -62,7 +62,12 @@ def run_events(run: Run[EventsRequest]) -> Events:
         >>> crudecast.events("sample", buckets="1%,5%").to_frame()["bucket"].tolist()[:3]
         ['0-1%', '1-5%', 'over 5%']
     """
-    request, buckets = run.request, run.request.buckets or Buckets()
+    request, first = run.request, run.histories[0]
+    # Later prices must not choose the edges of an earlier cutoff.
+    seen = first if request.live else first.rows(0, first.dates.searchsorted(request.start) + 1)
+    buckets = request.buckets or Buckets.suiting(seen)
+    if not request.buckets and len({Buckets.suiting(each) for each in run.histories}) > 1:
+        buckets = Buckets((5.0, 12.0, 20.0), percent=True)
     # One model measures the effects, and one is the benchmark.
     found = registry.of_family(
         "events", request.model, [VOLATILITY, FREQUENCIES], None, request.settings

@@ -13,7 +13,6 @@ from crudecast.api.verbs import verb
 from crudecast.engine import Model, Record
 from crudecast.evaluation.layout import forecast_table
 from crudecast.forecasters import registry
-from crudecast.market.curve import expiry_notes
 from crudecast.market.history import History
 from crudecast.views.forecasts import BacktestView, ForecastView
 from crudecast.views.view import MOST_DETAILED, View
@@ -62,7 +61,7 @@ def run_forecast(run: Run[ForecastRequest]) -> Forecast:
     explained = [*(getattr(model, "centre", model) for model in models.values()), first]
     found = {}
     for record in records:
-        run.note(record.history, expiry_notes(record.history, horizon))
+        run.look_ahead(record.history, horizon)
         found[record.history.name] = record.findings(*explained)
     frame = walked["scoreboard"].frame.groupby("unique_id", sort=False).tail(horizon)
     return run.result(

@@ -92,6 +92,8 @@ def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) 
     months = max(request.months, 0 if volumes is None else (volumes.index[-1] - current).n)
     model = paths_model(request, bands, history, Months(months))
     run.note(history, curve_notes(history, days_through(history, months)))
+    if not Curve.of(history):
+        run.look_ahead(history, model.periods.length(history))
     if history.estimated.any():
         run.notes.append("Monthly averages take the estimated days as fixed, like published ones.")
 
@@ -164,7 +166,7 @@ def _volumes(
     run: Run[OutlookRequest], history: History, current: pd.Period, settled: pd.Series
 ) -> pd.Series:
     """Read the volumes, refusing a month that has no price."""
-    volumes = read_volumes(run.request.volumes, run.request, history.unit)
+    volumes = read_volumes(run.request.volumes, run.request, history)
     run.notes += [f"Volumes: {note}" for note in volumes.attrs["notes"]]
     if volumes.index[-1] > current + MOST_MONTHS or volumes.index[-1] < current:
         raise InputError(

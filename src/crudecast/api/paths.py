@@ -42,6 +42,7 @@ def run_paths(run: Run[PathsRequest]) -> PricePaths:
     model = paths_model(request, bands, history, Steps(request.horizon))
     dates = history.calendar.after(history.dates[-1], request.horizon)
     run.note(history, curve_notes(history, dates))
+    run.look_ahead(history, request.horizon)
     [record] = run.walk({}, min(request.horizon, BANDED_STEPS), today, drawn={name: model})
     closes = record.latest(model)
     frame = pd.DataFrame(closes.values, copy=False).rename(columns=lambda n: f"path-{n + 1}")

@@ -32,6 +32,8 @@ def provenance(
         first, last = min(h.dates[0] for h in histories), max(h.dates[-1] for h in histories)
         rows = sum(map(len, histories))
         facts["Data"] = f"{rows:,} rows from {label(first)} to {label(last)}"
+        units = dict.fromkeys(history.unit for history in histories)
+        facts["Unit"] = ", ".join(unit or f"not stated; give {flag('unit')}" for unit in units)
         facts["Digest"] = f"SHA-256 {digest.hexdigest()[:16]}"
     pairs = {
         f"{name}={value}": None
@@ -54,7 +56,7 @@ def _words(request: Request) -> Iterable[str]:
         if value is None or option.neutral or (simple and value == field.default):
             continue
         if isinstance(value, dict):
-            value = tuple(f"{key}={_word(each)}" for key, each in value.items())
+            value = tuple(f"{key}={_word(each)}".removeprefix("=") for key, each in value.items())
         for each in value if isinstance(value, tuple) else [value]:
             if field.kw_only:
                 yield name

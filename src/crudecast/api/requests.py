@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from crudecast.api import options as shared
 from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
 from crudecast.errors import InputError, flag
-from crudecast.feeds.options import MAX_LAG, Loading, Reading, Source
+from crudecast.feeds.options import MAX_LAG, Curves, Loading, Reading, Source
 from crudecast.options import Option, listed, names, number, one_of, whole
 
 SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
@@ -61,10 +61,23 @@ class ScoreRequest(Request, Reading):
         Option("FILE...", "Tables of forecasts, in the backtest layout.", _tables, True),
     ] = field(kw_only=False)
     data: Annotated[Source, Option("SOURCE", "The prices, for no-change and outcomes.")] = None
+    curve: Curves = None
     table: Annotated[
         str, Option("NAME", f"Export one of: {', '.join(SCORE_TABLES)}.", one_of(*SCORE_TABLES))
     ] = "scores"
     progress: shared.ShowProgress = True
+
+    def check(self) -> None:
+        for each, _ in Loading.declared():
+            if (
+                self.data is None
+                and each.name != "no_cache"
+                and getattr(self, each.name, None) is not None
+            ):
+                raise InputError(
+                    f"{flag(each.name)} says how to read {flag('data')}. Give that too, or leave it"
+                    " out."
+                )
 
 
 class DirectionRequest(Replayable):
@@ -103,7 +116,10 @@ class RiskRequest(Simulated, Replayable):
     """What can my position lose, and what are the odds of crossing a price?"""
 
     command = "risk"
-    position: Annotated[float | None, Option("BARRELS", "Negative if short.", number)] = None
+    position: Annotated[
+        float | None,
+        Option("QUANTITY", "In the price's unit, such as gallons; negative if short.", number),
+    ] = None
     horizon: shared.FarHorizon = 1
     above: shared.Above = None
     below: shared.Below = None

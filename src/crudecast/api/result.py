@@ -1,5 +1,6 @@
 """What every library function returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -13,6 +14,7 @@ from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.frozen import Frozen
 from crudecast.inputs import File, spare
+from crudecast.market.curve import Roll
 from crudecast.redaction import redacted
 from crudecast.report.document import Chart, Document, Fan
 from crudecast.views.verdicts import verdict_table
@@ -27,6 +29,7 @@ class Result(Frozen):
         provenance: The data's span and digest, the settings, the version and the command.
         label: A warning that goes on every table and chart; set by hindsight alone.
         inputs: The files that were read, which ``save`` and ``report`` refuse to overwrite.
+        rolls: By series, what the expiries within the horizon do to the quote.
     """
 
     view: ClassVar[type[View]]
@@ -37,6 +40,7 @@ class Result(Frozen):
     provenance: dict[str, str] = field(default_factory=dict)
     label: str = ""
     inputs: frozenset[File] = frozenset()
+    rolls: Mapping[str, Roll] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # These quote users' names and addresses, and a result gets printed and passed on.
@@ -56,7 +60,7 @@ class Result(Frozen):
 
     def answer(self) -> str:
         """Put the result in a sentence."""
-        return self.view(self).answer()
+        return self.view(self).whole_answer()
 
     def document(self, detailed: bool = False) -> Document:
         """Gather the content, for the terminal or, if ``detailed``, for the page."""

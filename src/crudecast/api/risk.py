@@ -12,7 +12,6 @@ from crudecast.api.verbs import verb
 from crudecast.book import exposure
 from crudecast.evaluation.breaches import RiskRecord, risk_table
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Steps
-from crudecast.market.curve import expiry_notes
 from crudecast.market.history import History
 from crudecast.views.risk import RiskBacktestView, RiskView
 
@@ -88,7 +87,8 @@ def run_risk(run: Run[RiskRequest]) -> Risk | RiskBacktest:
             )
         return run.result(RiskBacktest, "Risk record of {}", frame=table, **fields)
 
-    run.note(history, expiry_notes(history, horizon))
+    if request.above or request.below:
+        run.look_ahead(history, horizon)
     closes, frame, odds = walked.latest(quote), table.tail(1).reset_index(drop=True), []
     for side, prices in (("above", request.above), ("below", request.below)):
         for price in prices or ():

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from crudecast.api.cutoffs import Cutoffs
-from crudecast.api.options import R
+from crudecast.api.options import MOST_MONTHS, R
 from crudecast.api.progress import ProgressLine
 from crudecast.api.provenance import provenance
 from crudecast.api.result import Result
@@ -21,6 +21,7 @@ from crudecast.feeds.event_files import read_event_calendar
 from crudecast.feeds.loading import load
 from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.inputs import Inputs
+from crudecast.market.curve import Roll, next_roll
 from crudecast.market.events import EventCalendar
 from crudecast.market.history import History
 
@@ -43,9 +44,10 @@ class Run(Generic[R]):
         self._asked: Any = request
         self._inputs = Inputs()
         self._histories = list(histories)
+        self._rolls: dict[str, Roll] = {}
         self._models: dict[Model, None] = {}
 
-    def read(self, source: Source, options: Reading, **how: bool) -> list[History]:
+    def read(self, source: Source, options: Reading, **how: Any) -> list[History]:
         """Read every series in a source; ``how`` is as for ``load``."""
         given: Any = {
             field.name: getattr(options, field.name, None) for field, _ in Loading.declared()
@@ -65,7 +67,10 @@ class Run(Generic[R]):
         """The source for models to run on: with its usual drivers, and its events marked."""
         if self._histories:
             return list(self._histories)
-        histories = self.read(self._asked.source, self._asked, usual=True, live=self.request.live)
+        asked = self._asked
+        months = max(getattr(asked, "months", 0) + 1, getattr(asked, "horizon", 0) // 20 + 1)
+        months = MOST_MONTHS if getattr(asked, "volumes", None) is not None else months
+        histories = self.read(asked.source, asked, usual=True, live=asked.live, months=months)
         self.notes += self.events.notes
         daily = histories[0].calendar.frequency == "daily"
         if getattr(self.request, "events", None) is not None and not daily:
@@ -81,7 +86,8 @@ class Run(Generic[R]):
         own = (
             getattr(self.request, name, None) for name in ("events", "surprises", "surprise_lag")
         )
-        return read_event_calendar(self._asked, *own)
+        gas = {history.calendar.market for history in self._histories} == {"natgas"}
+        return read_event_calendar(self._asked, *own, gas=gas)
 
     def only(self, histories: Sequence[History]) -> History:
         """Refuse a source with several series."""
@@ -97,6 +103,11 @@ class Run(Generic[R]):
         """Keep remarks for the user, naming the series where there are several."""
         prefix = f"{history.name}: " if len(self._histories) > 1 else ""
         self.notes += [prefix + note for note in notes]
+
+    def look_ahead(self, history: History, steps: int) -> None:
+        """Have the result say what expiries within so many steps do to the quote."""
+        if roll := next_roll(history, steps):
+            self._rolls[history.name] = roll
 
     def walk(
         self,
@@ -157,6 +168,7 @@ class Run(Generic[R]):
             notes=list(dict.fromkeys(self.notes)),
             provenance=provenance(self.request, self._histories, self._models),
             inputs=self._inputs.files,
+            rolls=self._rolls,
             **fields,
         )
 

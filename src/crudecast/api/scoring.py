@@ -1,5 +1,6 @@
 """``score``: which forecasts are better, ours or anyone's."""
 
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from crudecast.api.run import Run
 from crudecast.api.verbs import verb
 from crudecast.errors import InputError
 from crudecast.evaluation.joining import join_forecasts
+from crudecast.evaluation.layout import shifts_to
 from crudecast.market.months import settled_averages
 from crudecast.report.files import read_back
 from crudecast.views.forecasts import ScoresView
@@ -52,7 +54,9 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
     else:
         history = run.only(run.read(request.data, request))
         prices = pd.Series(history.close, history.dates)
-        joined = join_forecasts(frames, prices, settled_averages(history))
+        joined = join_forecasts(
+            frames, prices, settled_averages(history), partial(shifts_to, history)
+        )
     run.notes += joined.notes
     board = WordedScoreboard(joined.frame)
     frame = getattr(board, _ATTRIBUTES.get(request.table, request.table))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from crudecast.arrays import Floats, Ints
 from crudecast.errors import InputError, blaming
-from crudecast.market.history import STEPS, History, Markets
+from crudecast.market.history import RANK, ROLL, STEPS, History, Markets
 
 # Far above a Fourier transform's rounding, and far below any leak that could matter.
 _TOLERANCE = 1e-9
@@ -52,7 +52,7 @@ def with_other_future(history: History, row: int, seed: int) -> History:
     columns = {}
     for name, values in history.columns.items():
         known = values[np.isfinite(values)]
-        if name in ("roll", STEPS) or not len(known):
+        if name in (RANK, ROLL, STEPS) or not len(known):
             continue
         before = values[: row + 1]
         pivot = np.append(known[0], before[np.isfinite(before)])[-1]

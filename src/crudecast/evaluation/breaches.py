@@ -12,6 +12,7 @@ from crudecast.book.exposure import SHORTFALL, VAR, VAR_LEVEL, VAR_TAIL, losses
 from crudecast.engine import Model, Quantiles, Record
 from crudecast.evaluation.layout import dates_ahead
 from crudecast.features.returns import Returns
+from crudecast.market.contracts import holder_gains
 from crudecast.market.history import History
 from crudecast.scores import coverage
 from crudecast.scores.bands import pinball
@@ -29,7 +30,7 @@ def risk_table(record: Record, model: Model, position: float | None, horizon: in
     }
     table = pd.DataFrame(dates).assign(pnl=np.nan)
     if position:
-        table["pnl"] = position * gains(history, horizon)[cutoffs] + 0.0
+        table["pnl"] = position * holder_gains(history, horizon)[cutoffs] + 0.0
         ending = Quantiles(record.rows(model)[:, -1])
         table[VAR], table[SHORTFALL] = losses(ending, history.close[cutoffs], position)
     return table
@@ -64,11 +65,6 @@ class RiskRecord(NamedTuple):
         )
 
 
-def gains(history: History, horizon: int) -> Floats:
-    """What one unit gained after each row; NaN until known, and across a roll of unknown size."""
-    return _moves(history).rolling(horizon).sum().shift(-horizon).to_numpy()
-
-
 def textbook_vars(history: History, position: float, horizon: int) -> dict[str, Floats]:
     """Give each row's value at risk by historical simulation and by RiskMetrics' EWMA.
 
@@ -76,7 +72,7 @@ def textbook_vars(history: History, position: float, horizon: int) -> dict[str, 
     their exponentially weighted variance. Both grow with the root of the horizon.
     """
     base = Returns.of(history).base
-    moves = _moves(history) / np.sqrt(history.steps)
+    moves = pd.Series(history.moves).mask(history.estimated) / np.sqrt(history.steps)
     lost = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
     per_unit = {
         "historical": lost.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
@@ -108,7 +104,3 @@ def scores(pnl: Floats, methods: Mapping[str, Floats], horizon: int) -> pd.DataF
             }
         )
     return pd.DataFrame(rows)
-
-
-def _moves(history: History) -> pd.Series:
-    return pd.Series(history.moves).mask(history.estimated)

@@ -1,13 +1,14 @@
 """Forecast tables from any tool, checked and merged into one that can be scored."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
+from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.forecast_tables import ROW, Tables, checked, iso_dates, models_of
 from crudecast.evaluation.saved_outlooks import check_prices, open_months
@@ -16,6 +17,11 @@ from crudecast.evaluation.tracks import BENCHMARK, KEYS, is_outlook
 
 AGREEMENT = 2e-4
 """Two prices agree within this share of the typical price, which allows for rounding to cents."""
+_MOST_ROLLING = 0.3
+"""The share of steps that can cross an expiry: one in four, for weekly bars."""
+
+Rolls = Callable[[pd.Index, pd.Index], Floats]
+"""Gives the jump of the quote from each cutoff to each date, as known at the cutoff."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +36,7 @@ def join_forecasts(
     frames: Mapping[str, pd.DataFrame],
     prices: pd.Series | None = None,
     averages: pd.Series | None = None,
+    rolls: Rolls | None = None,
 ) -> Joined:
     """Stack the tables of the same models, and merge the rest on the rows that they share.
 
@@ -37,8 +44,10 @@ def join_forecasts(
         frames: Tables in the backtest layout, keyed by a short name such as the file's. Dates
             may be ISO text. A model whose forecasts differ between two becomes ``model (name)``.
         prices: The series' prices by date. They give no-change, and outcomes that the tables lack.
-            Without them no-change is a table's own column, or else ``y`` on each cutoff's date.
+            Without them no-change is ``y`` on each cutoff's date.
         averages: The series' averages by whole month, which stand for ``prices`` in outlooks.
+        rolls: For a series that rolls. No-change then follows the contract held, as a table's own
+            column does, which is kept wherever it does not contradict the prices.
     """
     if not frames:
         raise InputError("There is no table to score. Give at least one file of forecasts.")
@@ -63,7 +72,7 @@ def join_forecasts(
         )
     if len(series) > 1:
         notes.append(f"The tables hold {len(series)} series, which are scored apart.")
-    parts = [_join_series(name, own, prices, monthly, notes) for name, own in series.items()]
+    parts = [_join_series(name, own, prices, monthly, rolls, notes) for name, own in series.items()]
     return Joined(pd.concat(parts, ignore_index=True), tuple(notes))
 
 
@@ -75,7 +84,7 @@ def _of_these_prices(tables: Tables, prices: pd.Series, notes: list[str]) -> Tab
         if others or BENCHMARK not in table:
             continue
         last = table[table["step"] == 1].set_index("cutoff")[BENCHMARK].dropna()
-        if last.index.isin(prices.index).any() and not _differs(last, prices).any():
+        if last.index.isin(prices.index).any() and _differs(last, prices).mean() <= _MOST_ROLLING:
             first = first or own
             renamed[name] = table.assign(unique_id=first)
     if count := sum(not renamed[n]["unique_id"].equals(t["unique_id"]) for n, t in tables.items()):
@@ -103,7 +112,12 @@ def _under_one_name(tables: Tables, notes: list[str]) -> Tables:
 
 
 def _join_series(
-    unique_id: str, tables: Tables, prices: pd.Series | None, monthly: bool, notes: list[str]
+    unique_id: str,
+    tables: Tables,
+    prices: pd.Series | None,
+    monthly: bool,
+    rolls: Rolls | None,
+    notes: list[str],
 ) -> pd.DataFrame:
     outcomes = _outcomes(unique_id, tables, prices)
     tables = stacked(tables, notes)
@@ -114,8 +128,11 @@ def _join_series(
     own = [name for name, table in tables.items() if BENCHMARK in models_of(table)]
     # Only the cutoff's own price will do: an older one would make any model look skilful.
     # An outlook's own is the only one that knows how much of the current month was fixed.
-    trusted = own and (monthly or prices is None)
-    last = tables[own[0]][BENCHMARK] if trusted else outcomes.reindex(cutoffs)
+    last = outcomes.reindex(cutoffs)
+    if own and (monthly or prices is None or _only_rolls(tables[own[0]], outcomes)):
+        last = tables[own[0]][BENCHMARK]
+    elif rolls and not monthly:
+        last += rolls(cutoffs, dates)
     if not own and prices is None:
         notes.append(f"{unique_id}: no-change is y on each cutoff's date.")
     no_change = pd.Series(last.to_numpy(float), shared, name=BENCHMARK)
@@ -143,6 +160,13 @@ def _join_series(
     if pending := joined["y"].isna().sum():
         notes.append(f"{unique_id}: {pending:,} rows have no outcome and are not scored.")
     return joined[[*KEYS, *joined.columns.drop(KEYS)]]
+
+
+def _only_rolls(table: pd.DataFrame, prices: pd.Series) -> bool:
+    """Tell a no-change that is the cutoff's price but for rolls: mostly so, at the first step."""
+    first = table[BENCHMARK][table["step"] == table["step"].min()].droplevel("ds").dropna()
+    first = first[first.index.isin(prices.index)]
+    return len(first) > 0 and _differs(first, prices).mean() <= _MOST_ROLLING
 
 
 def _outcomes(unique_id: str, tables: Tables, prices: pd.Series | None) -> pd.Series:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from crudecast.arrays import Dates, Floats
 from crudecast.engine import Model, Quantiles, Record
+from crudecast.engine.forecasts import GRID
 from crudecast.forecasters.point.naive import BENCHMARK
-from crudecast.market.expiry import roll_shifts
+from crudecast.market.contracts import RollsAhead
 from crudecast.market.history import History
+from crudecast.market.jumps import widened
 
 
 def dates_ahead(history: History, steps: int) -> Dates:
@@ -23,7 +25,7 @@ def forecast_table(
     """Lay out ``unique_id, ds, cutoff, y, <model>, <model>-lo-80, ...``, by cutoff and date.
 
     Models forecast the contract held at the cutoff. The table is of the quote, so it is here that
-    the known jumps of rolls are added.
+    the known jumps of rolls are added, and the bands allow for the unknown ones.
     """
     history, horizon, cutoffs = record.history, record.job.horizon, record.cutoffs
     targets = (cutoffs[:, None] + np.arange(1, horizon + 1)).ravel()
@@ -34,17 +36,25 @@ def forecast_table(
         "cutoff": history.dates[cutoffs].repeat(horizon),
         "y": np.append(known, np.full(horizon, np.nan))[targets],
     }
-    shifts = np.zeros((len(cutoffs), horizon))
-    if "roll" in history.columns:
-        shifts = np.array([roll_shifts(history.rows(0, row + 1), horizon) for row in cutoffs])
+    rolls = RollsAhead.of(history, cutoffs, horizon)
     for name, model in models.items():
         found = record.forecasts(model)
         if isinstance(found, Quantiles) and np.isnan(found.values).any():
             benchmark = record.rows(models[BENCHMARK])
             found = Quantiles(np.where(np.isnan(found.values), benchmark, found.values))
-        bands = found.bands(levels) if isinstance(found, Quantiles) else {"centre": found.values}
-        table |= {key: (prices + shifts).ravel() for key, prices in named(name, bands).items()}
+        bands = {"centre": found.values}
+        if isinstance(found, Quantiles):
+            bands = Quantiles(widened(found.values, GRID, rolls.doubt)).bands(levels)
+        table |= {key: (each + rolls.shift).ravel() for key, each in named(name, bands).items()}
     return pd.DataFrame(table)
+
+
+def shifts_to(history: History, cutoffs: pd.Index, dates: pd.Index) -> Floats:
+    """Give the known jumps of rolls from each cutoff, which must be a row's date, to each date."""
+    first, last = (history.dates.searchsorted(each.to_numpy()) for each in (cutoffs, dates))
+    rows, which = np.unique(np.minimum(first, len(history) - 1), return_inverse=True)
+    steps = np.maximum(last - first, 1)
+    return RollsAhead.of(history, rows, int(steps.max())).shift[which, steps - 1]
 
 
 def named(model: str, bands: Mapping[str, Floats]) -> dict[str, Floats]:

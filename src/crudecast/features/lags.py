@@ -22,7 +22,7 @@ def recent_changes(
             since the target may already have followed part of it.
     """
     returns = Returns.of(history)
-    series = {name: _returns(values, spanning) for name, values in history.drivers.items()}
+    series = {name: _returns(history, name, spanning) for name in history.drivers}
     series = {TARGET: returns.values} | series if own else series
     typical = returns.typical()
     return {name: values / typical for name, values in with_lags(series, lags).items()}
@@ -35,7 +35,7 @@ def gaps(history: History, half_life: float) -> dict[str, Floats]:
     returns = Returns.of(history)
     own, typical, found = np.nancumsum(returns.values), returns.typical(), {}
     for name, values in history.drivers.items():
-        ahead = np.nancumsum(_returns(values, spanning=True)) - own
+        ahead = np.nancumsum(_returns(history, name, spanning=True)) - own
         ahead[np.isnan(values)] = np.nan
         found[f"gap to {name}"] = (ahead - smooth(ahead, half_life)) / typical
     return found
@@ -56,9 +56,10 @@ def _lag_name(name: str, lag: int) -> str:
     return f"{name} (lag {lag + 1})"
 
 
-def _returns(values: Floats, spanning: bool) -> Floats:
-    before = carried(values[:-1]) if spanning else values[:-1]
-    return Returns.from_moves(values, values - np.append(np.nan, before)).values
+def _returns(history: History, name: str, spanning: bool) -> Floats:
+    held = history.held_drivers[name]
+    before = carried(held[:-1]) if spanning else held[:-1]
+    return Returns.from_moves(history.drivers[name], held - np.append(np.nan, before)).values
 
 
 def with_lags(series: dict[str, Floats], lags: int) -> dict[str, Floats]:

@@ -41,7 +41,7 @@ class Returns:
             otherwise set volatility for months. NaN first, and on rolls of unknown size.
         per_step: ``values`` over the root of the steps that each took; NaN on stale rows too.
         normal: The long-run mean absolute return of one step.
-        clock: The steps from the first row to the newest price that was not stale.
+        clock: The steps that the known moves have taken, up to the newest price that was not stale.
         steps: The steps from the row before.
     """
 
@@ -142,7 +142,7 @@ def _measure(
     for i in range(len(sizes)):
         waited += steps[i]
         if i == 0 or np.isnan(moves[i]):
-            now, waited = now + waited, 0.0
+            waited = 0.0
         elif abs(moves[i]) <= _ROUNDING * before:
             values[i] = 0.0
         else:

@@ -12,13 +12,9 @@ from crudecast.errors import InputError
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import DatedTable
 from crudecast.market.calendars import DAY, Calendar, weekday
+from crudecast.market.instruments import INSTRUMENTS, NEW_YORK
 
-NEW_YORK = "America/New_York"
-_SETTLEMENTS = {
-    "wti": (NEW_YORK, time(14, 30)),
-    "brent": ("Europe/London", time(19, 30)),
-    None: (NEW_YORK, time(17, 0)),
-}
+_DAY_ENDS = NEW_YORK, time(17, 0)
 _LONG_WEEKEND = timedelta(days=4)
 _THIN_VOLUME = 0.25
 _USUAL_VOLUME_ROWS = 20
@@ -110,7 +106,8 @@ def unsettled(dates: Dates, market: str | None, seen: datetime) -> Bools:
     An evening session is dated the next trading day. A series that runs further into the future
     than that is not live, and is left alone.
     """
-    zone, settlement = _SETTLEMENTS[market]
+    instrument = INSTRUMENTS.get(market or "")
+    zone, settlement = (instrument.zone, instrument.settlement) if instrument else _DAY_ENDS
     local = seen.astimezone(ZoneInfo(zone))
     first = np.datetime64(local.date()) + int(local.time() >= settlement)
     return (dates >= first) & (dates[-1] <= np.datetime64((local + _LONG_WEEKEND).date()))

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
@@ -14,7 +15,9 @@ _CONTRACT = re.compile(r"m ?0*([1-9]\d{0,2})(?: column \d+)?", re.IGNORECASE)
 _SETTLEMENT_FLAG = "s"
 
 
-def read_curve(source: Source, options: Reading) -> pd.DataFrame:
+def read_curve(
+    source: Source, options: Reading, market: str | None, last: np.datetime64
+) -> pd.DataFrame:
     """Read the columns m1, m2 and so on, NaN where unquoted, up to ``as_of``."""
     table = open_table(source, options)
     contracts: dict[int, Column] = {}
@@ -40,5 +43,5 @@ def read_curve(source: Source, options: Reading) -> pd.DataFrame:
         curve = curve.mask(curve == 0)
     if len(curve) and (empty := list(curve.columns[curve.isna().all()])):
         notes += (f"There is no quote for {', '.join(empty)}.",)
-    curve.attrs["notes"] = notes
+    curve.attrs.update(notes=notes, market=None, unit="")
     return curve

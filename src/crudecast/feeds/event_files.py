@@ -30,6 +30,7 @@ def read_event_calendar(
     events: Source = None,
     surprises: Source = None,
     surprise_lag: int | None = None,
+    gas: bool = False,
 ) -> EventCalendar:
     """Add a user's files to the built-in kinds of event.
 
@@ -39,8 +40,10 @@ def read_event_calendar(
         surprises: Dated releases, with columns ``actual`` and ``consensus``.
         surprise_lag: Calendar days from a release's date to its publication. It may be left
             out for weeks that end on Friday, which then follow the EIA's timetable.
+        gas: Whether the prices are of gas, for which the report on crude stocks is no event.
     """
-    calendar = EventCalendar()
+    built_in = EventCalendar().kinds.items()
+    calendar = EventCalendar({k: v for k, v in built_in if not (gas and k == "inventory")})
     if events is not None:
         calendar = calendar.plus(_own_events(in_order(open_table(events, options, ["kind"]), None)))
     if surprises is not None:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.bridge import bridged
 from crudecast.feeds.cleaning import new_york_day
-from crudecast.feeds.curves import read_curve
+from crudecast.feeds.curve_sources import Curves
+from crudecast.feeds.futures import roll_notes, with_contracts
 from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.feeds.quotes import Quotes, read_series, series_in
 from crudecast.feeds.rows import NothingYet
@@ -19,9 +19,8 @@ from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import look_up
 from crudecast.feeds.sources.opening import open_beside
 from crudecast.market.calendars import DAY
-from crudecast.market.expiry import roll_column, strays_from_front
 from crudecast.market.gaps import steps_taken
-from crudecast.market.history import CURVE, DRIVER, STEPS, History, Markets
+from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
 from crudecast.plurals import counted
 
 Drivers = Mapping[str, Quotes | None]
@@ -35,6 +34,7 @@ def load(
     usual: bool = False,
     live: bool = False,
     replay: bool = True,
+    months: int = 0,
 ) -> list[History]:
     """Load one History for each series of a source.
 
@@ -47,6 +47,8 @@ def load(
             spot source is, by its own futures, unless ``bridge`` says otherwise.
         replay: Whether a service's target stops at what it had published by ``as_of``, which
             otherwise only ends a sample.
+        months: How far the question looks, which a live curve must cover. With none, a named
+            source goes without one.
     """
     if isinstance(source, History):
         return [_already_loaded(source, options)]
@@ -80,13 +82,19 @@ def load(
                 extra[name] = _read_driver(name, name, options)
         except InputError as error:
             targets = [target.noting(f"Carried on without {name}. {error}") for target in targets]
+    curves = Curves.read(targets[0], options, months if live else 0)
+    targets = [curves.claim(target) for target in targets]
+    extra = {name: curves.rolled(each) for name, each in extra.items()}
+    drivers = {
+        name: each and curves.rolled(each, name == options.bridge) for name, each in drivers.items()
+    }
     if live and options.bridge != "none":
         bridge = options.bridge
         targets = [_up_to_date(target, extra | drivers, bridge, lags, today) for target in targets]
     if usual:
         drivers |= extra
-    contracts = None if options.curve is None else read_curve(options.curve, options)
-    return [_history(target, drivers, lags, contracts, today) for target in targets]
+    targets = [with_contracts(target, curves.own).noting(*curves.notes()) for target in targets]
+    return [_history(target, drivers, lags, today) for target in targets]
 
 
 def _already_loaded(history: History, options: Loading) -> History:
@@ -154,31 +162,18 @@ def _up_to_date(
 
 
 def _history(
-    target: Quotes,
-    drivers: Drivers,
-    lags: Mapping[str, int],
-    contracts: pd.DataFrame | None,
-    today: np.datetime64,
+    target: Quotes, drivers: Drivers, lags: Mapping[str, int], today: np.datetime64
 ) -> History:
-    dates, columns, markets = target.dates, dict(target.columns), Markets()
+    columns, markets = dict(target.columns), Markets()
     for name, quotes in drivers.items():
-        columns[DRIVER + name], markets[name] = _driver(name, quotes, lags.get(name), target)
-    notes, curve = _age_notes(target, today), {}
-    if contracts is not None:
-        curve = {name: values.to_numpy() for name, values in contracts.reindex(dates).items()}
-        notes += [f"Curve: {note}" for note in contracts.attrs["notes"]]
-        if all(np.isnan(values[-1]) for values in curve.values()):
-            notes.append(f"The curve has no prices for {target.calendar.label(dates[-1])}.")
-    history = _completed(replace(target, columns=columns), curve)
-    if "roll" in history.columns:
-        if "m1" in curve and strays_from_front(target.close, curve["m1"]):
-            notes.append("The recent prices are not the curve's m1, so no roll applies to them.")
-        elif unknown := int(np.isnan(history["roll"]).sum()):
-            notes.append(
-                f"The contract changes on {counted(unknown, 'day')} by an unknown amount; "
-                f"a {flag('curve')} with m1 and m2 gives it."
-            )
-    return replace(history, notes=(*target.notes, *notes), markets=markets.upto(dates[-1]))
+        columns[DRIVER + name], own = _driver(name, quotes, lags.get(name), target)
+        markets[name] = own
+        if np.nan_to_num(rolls := own.columns.get(ROLL, 0)).any():
+            known = own.known.searchsorted(target.dates, "right")
+            columns[ROLLED + name] = np.append(0, np.nancumsum(rolls))[known]
+    notes = (*target.notes, *_age_notes(target, today), *roll_notes(target))
+    history = _completed(replace(target, columns=columns))
+    return replace(history, notes=notes, markets=markets.upto(target.dates[-1]))
 
 
 def _driver(
@@ -192,7 +187,7 @@ def _driver(
         rule = publication_of(quotes, lag, name)
         values, published = align(quotes, rule, target.dates, target.calendar)
         notes = [*quotes.notes, f"each value counts as known {rule.text}."]
-        own = _completed(quotes, {})
+        own = _completed(quotes)
     if np.isnan(values[-1]):
         last = target.calendar.label(target.dates[-1])
         notes.append(f"the value due by {last} is absent, so it is not used.")
@@ -200,13 +195,10 @@ def _driver(
     return values, replace(own, name=name, notes=named, published=published)
 
 
-def _completed(quotes: Quotes, curve: Mapping[str, Floats]) -> History:
-    """Add the steps that each row took, the curve, and a front month's rolls."""
+def _completed(quotes: Quotes) -> History:
+    """Add the steps that each row took, and leave behind where the rows came from."""
     dates, calendar = quotes.dates, quotes.calendar
     columns = {**quotes.columns, STEPS: steps_taken(dates, calendar)}
-    columns |= {CURVE + name: values for name, values in curve.items()}
-    if calendar.market and calendar.frequency == "daily" and not calendar.spot:
-        columns["roll"] = roll_column(calendar.market, dates, quotes.close, curve)
     reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
     return History(quotes.name, dates, columns, calendar, *reading, quotes.bridge)
 

@@ -5,6 +5,8 @@ from functools import partial
 from typing import Annotated, Any, TypeAlias
 
 from crudecast.errors import InputError, flag
+from crudecast.market.instruments import INSTRUMENTS, known_market, market_named
+from crudecast.market.units import unit_in
 from crudecast.options import Option, Options, one_of, pairs, whole
 
 Source: TypeAlias = Any
@@ -27,15 +29,35 @@ def day(value: Any, name: str) -> Day:
     return parse_date(value, name)
 
 
-def _market(value: Any, name: str) -> str:
-    from crudecast.market.calendars import MARKETS
+def _unit(value: Any, name: str) -> str:
+    if (unit := unit_in(str(value))) is None:
+        raise InputError(f"{name} {value} is no unit. Write it as USD/gallon or EUR/litre.")
+    return str(unit)
 
-    return one_of(*MARKETS)(value, name)
+
+def _curves(value: Any, name: str) -> dict[str, Source]:
+    """Accept ``FILE``, ``live`` and ``MARKET=FILE``, or a mapping. The series' own has no key."""
+    if isinstance(value, Mapping):
+        return {key and known_market(key): source for key, source in value.items()}
+    found: dict[str, Source] = {}
+    for each in value if isinstance(value, list | tuple) else [value]:
+        word, equals, rest = each.partition("=") if isinstance(each, str) else ("", "", "")
+        market = market_named(word) if equals and rest[:2].upper() not in ("F", "F.") else None
+        if (market or "") in found:
+            raise InputError(
+                f"{name} gives two curves for {market or 'the series'}. Give one, or say whose"
+                f" each is, as in {name} ulsd=FILE."
+            )
+        found[market or ""] = rest if market else each
+    return found
 
 
 def _lags(value: Any, name: str) -> dict[str, int]:
     days = whole(0, MAX_LAG)
     return {key: days(lag, f"{name} for {key}:") for key, lag in pairs(value, name).items()}
+
+
+Curves = Annotated[Source, _data("FILE", "Futures prices; or live; or MARKET=FILE.", _curves, True)]
 
 
 class Reading(Options):
@@ -45,7 +67,16 @@ class Reading(Options):
     sheet: Annotated[str | None, _data("NAME", "The workbook's sheet.")] = None
     date_format: Annotated[str | None, _data("FORMAT", "How dates look, as in %d/%m/%Y.")] = None
     encoding: Annotated[str | None, _data("NAME", "The text's encoding, as in cp949.")] = None
-    market: Annotated[str | None, _data("wti|brent", "Calendar and expiry rules.", _market)] = None
+    market: Annotated[
+        str | None,
+        _data("NAME", f"Whose contracts apply: {', '.join(INSTRUMENTS)}.", known_market),
+    ] = None
+    quote: Annotated[
+        str | None,
+        _data("front|spot|average", "What the prices are.", one_of("front", "spot", "average")),
+    ] = None
+    name: Annotated[str | None, _data("TEXT", "What results call the series.")] = None
+    unit: Annotated[str | None, _data("UNIT", "The price's unit, as in USD/gallon.", _unit)] = None
     as_of: Annotated[Day, _data("DATE", "Ignore all that came later.", day)] = None
     suspect: Annotated[
         str | None,
@@ -63,7 +94,7 @@ class Loading(Reading):
     lags: Annotated[
         Mapping[str, int] | None, _data("NAME=DAYS", "A driver's publication delay.", _lags, True)
     ] = None
-    curve: Annotated[Source, _data("FILE", "Futures contracts, in columns m1, m2, ...")] = None
+    curve: Curves = None
     bridge: Annotated[
         str | None, _data("DRIVER", "Fill the newest days with its changes; or none.")
     ] = None

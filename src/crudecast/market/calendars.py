@@ -7,8 +7,8 @@ import numpy as np
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.errors import InputError, flag
+from crudecast.market.instruments import INSTRUMENTS
 
-MARKETS = ("wti", "brent")
 WEEKDAYS = "1111100"
 FRIDAY = 4
 DAY = 86_400
@@ -26,8 +26,10 @@ _GAPS_IN_DAYS = {
 _BAR_SHARE = 0.75
 _RECENT_BARS = 260
 _RECENT_WEEKS = 8
-# The stock exchange shut on these days, but WTI settled.
-_WTI_SETTLED = np.array(["2012-10-29", "2012-10-30", "2018-12-05", "2025-01-09"], "M8[D]")
+# The stock exchange shut on these days, but NYMEX settled.
+_NYMEX_SETTLED = np.array(
+    ["2007-01-02", "2012-10-29", "2012-10-30", "2018-12-05", "2025-01-09"], "M8[D]"
+)
 _FIRST_IFEU_YEAR = 2014
 
 
@@ -41,9 +43,10 @@ class Calendar:
     Attributes:
         frequency: ``hourly``, ``intraday`` (any other spacing under a day), ``daily``,
             ``weekly``, ``monthly``, ``quarterly`` or ``yearly``.
-        market: Whose holidays and expiries apply: ``wti``, ``brent`` or none.
+        market: Whose holidays and expiries apply: a name in ``INSTRUMENTS``, or none.
         weekmask: The days of the week with a daily bar, Monday first.
-        spot: Whether the price is known to be physical. Spot Brent keeps England's holidays.
+        spot: Whether the price is known to be no contract's own. In London, that keeps England's
+            holidays.
         anchor: For weekly bars the weekday (Monday is 0). For longer bars the day of the month,
             where 31 is the last day, 0 the first trading day and -1 the last trading day.
         slots: For bars within a day, their seconds since Monday 00:00.
@@ -95,10 +98,20 @@ class Calendar:
             days = self._day_in(months, anchor)
         return days.astype("M8[s]")
 
+    def each_after(self, dates: Dates, steps: int) -> Dates:
+        """Date the ``steps`` bars that follow each of some rising dates: (dates, steps)."""
+        if self.frequency != "daily":
+            return np.array([self.after(date, steps) for date in dates])
+        days, ahead = dates.astype("M8[D]")[:, None], np.arange(1, steps + 1)
+        trading = self.trading_days(dates[0], days[-1, 0] + 2 * steps + 15)
+        return np.busday_offset(days, ahead, roll="backward", busdaycal=trading).astype("M8[s]")
+
     def trading_days(self, first: np.datetime64, last: np.datetime64) -> np.busdaycalendar:
         """Give the days on which the market settles, valid from ``first`` to ``last``."""
-        exchange = {"wti": "XNYS", "brent": "England" if self.spot else "IFEU", None: None}
-        return business_days(exchange[self.market], first, last, self.weekmask)
+        exchange = None
+        if instrument := INSTRUMENTS.get(self.market or ""):
+            exchange = instrument.business_days if self.spot else instrument.holidays
+        return business_days(exchange, first, last, self.weekmask)
 
     def is_open(self, dates: Dates) -> Bools:
         """Tell which of some rising dates are trading days."""
@@ -150,7 +163,7 @@ def _business_days(exchange: str | None, start: int, stop: int, weekmask: str) -
         closed += [day for day, name in early.items() if name.startswith(feasts)]
     days = np.array(closed, "M8[D]")
     if exchange == "XNYS":
-        days = days[~np.isin(days, _WTI_SETTLED)]
+        days = days[~np.isin(days, _NYMEX_SETTLED)]
     return np.busdaycalendar(weekmask, days)
 
 

@@ -1,16 +1,16 @@
 """What the futures curve and its expiries say about the days after a cutoff."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from crudecast.arrays import Dates, Floats, Ints
 from crudecast.errors import InputError, flag
-from crudecast.market.expiry import expiry_dates, front_month, rolls_ahead, strays_from_front
+from crudecast.market.contracts import FRESH_ROWS, RollsAhead
+from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.history import CURVE, History
 
-FRESH_ROWS = 5
-"""A curve stands in for this many rows, since its holidays may not be the series' own."""
 _COMPARED_ROWS = 250
 _OTHER_UNITS = 3.0
 
@@ -24,14 +24,14 @@ class Curve:
         close: The series' own price on that date.
         numbers: Rising, with 1 for the front contract.
         prices: One for each number.
-        is_front: Whether the series is m1 itself, and not a spot price beside it.
+        rank: Which of them the series is, or 0 for a spot price beside them.
     """
 
     date: np.datetime64
     close: float
     numbers: Ints
     prices: Floats
-    is_front: bool
+    rank: int
 
     @classmethod
     def of(cls, history: History) -> "Curve | None":
@@ -48,14 +48,17 @@ class Curve:
         if in_other_units(ours, theirs):
             raise InputError(
                 f"The curve's nearest contract is usually {theirs:.4g} and {history.name} is"
-                f" {ours:.4g}, so they are not in the same unit. Convert the curve (a barrel is"
-                f" 42 gallons), or leave out {flag('curve')}."
+                f" {ours:.4g}, so they are not in the same unit. Give {flag('market')} and the"
+                f" series' {flag('unit')} to have it converted, or leave out {flag('curve')}."
             )
         row, known = quoted[-1], np.isfinite(table[quoted[-1]])
         numbers = np.array([int(name[1:]) for name in columns])
-        is_front = "m1" in columns and not strays_from_front(close, columns["m1"])
-        date = history.dates[row - len(table)]
-        return cls(date, close[row], numbers[known], table[row, known], is_front)
+        date, rank = history.dates[row - len(table)], history.ranks[row - len(table)]
+        numbers, prices = numbers[known], table[row, known]
+        if rank and rank not in numbers:
+            at = numbers.searchsorted(rank)
+            numbers, prices = np.insert(numbers, at, rank), np.insert(prices, at, close[row])
+        return cls(date, close[row], numbers, prices, rank)
 
     def expiries(self, market: str | None) -> Dates:
         """Date the expiry of m1, m2, ... up to the last. Without a market, they end each month."""
@@ -67,14 +70,22 @@ class Curve:
     def along(self, market: str | None, dates: Dates) -> Floats:
         """Price each date: straight between the contracts quoted, and flat beyond them.
 
-        A front-month series is each contract until it expires. Any other price meets each
+        A series of one rank is each contract until the next expiry. Any other price meets each
         contract on its expiry.
         """
         days, ends = (each.astype("M8[D]").astype(int) for each in (dates, self.expiries(market)))
-        passed = (
-            ends.searchsorted(days) if self.is_front else np.interp(days, ends, range(len(ends)))
-        )
+        if self.rank:
+            return np.interp(self.rank + ends.searchsorted(days), self.numbers, self.prices)
+        passed = np.interp(days, ends, range(len(ends)))
         return np.interp(1 + passed, self.numbers, self.prices)
+
+
+class Roll(NamedTuple):
+    """The next ``expiry``, its ``jump``, and the first expiry whose jump is ``unknown``."""
+
+    expiry: np.datetime64
+    jump: float | None
+    unknown: np.datetime64 | None
 
 
 def in_other_units(first: float, second: float) -> bool:
@@ -97,15 +108,15 @@ def curve_notes(history: History, dates: Dates) -> list[str]:
     curve, market = Curve.of(history), history.calendar.market
     if curve is None:
         stale = f"The curve has no prices in the last {FRESH_ROWS} rows, so the centre is flat."
-        return [stale] * bool(history.group(CURVE)) + expiry_notes(history, len(dates))
+        return [stale] * bool(history.group(CURVE))
     notes, last = [], curve.expiries(market)[-1]
     if curve.date < history.dates[-1]:
         notes.append(f"The curve of {history.calendar.label(curve.date)} is used.")
     if market is None:
         notes.append(
             f"Without {flag('market')}, m1 is taken to expire at the end of"
-            f" {curve.date.astype('M8[M]')}, m2 a month later, and so on. Give {flag('market')} wti"
-            " or brent for the true expiries."
+            f" {curve.date.astype('M8[M]')}, m2 a month later, and so on. Give {flag('market')}"
+            " for the true expiries."
         )
     if (dates.astype("M8[D]") > last).any():
         notes.append(
@@ -115,21 +126,16 @@ def curve_notes(history: History, dates: Dates) -> list[str]:
     return notes
 
 
-def expiry_notes(history: History, horizon: int) -> list[str]:
-    """Say that the horizon crosses an expiry, and what that does to the quote; else nothing."""
-    jumps, market = rolls_ahead(history, horizon), history.calendar.market
-    if market is None or not jumps.any():
-        return []
-    expiry = expiry_dates(market, front_month(market, history.dates[-1:]))[0]
-    first = jumps[np.flatnonzero(jumps)[0]]
-    if np.isnan(first):
-        size = f"an amount that is unknown without a {flag('curve')} that has m1 and m2"
-    else:
-        size = f"{first:+.4g}, which the prices shown include"
-    notes = [
-        f"The horizon crosses the expiry of {expiry}, after which the quote moves to the next"
-        f" contract by {size}. That jump is no gain or loss."
-    ]
-    if np.isnan(jumps).any() and not np.isnan(first):
-        notes.append("It also crosses a later expiry, to a contract that the curve lacks.")
-    return notes
+def next_roll(history: History, steps: int) -> Roll | None:
+    """Describe what the expiries within so many steps do to the quote, if there are any."""
+    rolls, market = RollsAhead.after(history, steps), history.calendar.market
+    if market is None or not rolls.crossed.any():
+        return None
+    first = int(np.flatnonzero(rolls.crossed)[0])
+    unknown = rolls.doubt > 0
+    known = rolls.crossed[~unknown].max(initial=0)
+    months = front_month(market, history.dates[-1]) + np.array([0, known])
+    expiry, unpriced = expiry_dates(market, months)
+    return Roll(
+        expiry, None if unknown[first] else rolls.shift[first], unpriced if unknown.any() else None
+    )

@@ -6,13 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from crudecast.arrays import Bools, Dates, Floats
+from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.market.calendars import Calendar
 
 DRIVER = "driver:"
 CURVE = "curve:"
 ESTIMATED = "estimated"
 STEPS = "steps"
+RANK = "rank"
+ROLL = "roll"
+ROLLED = "rolled:"
+
+_ROUNDING = 1e-11
+"""Changes under this share of the price are what floating point leaves of a roll."""
 
 
 class Markets(dict[str, "History"]):
@@ -42,8 +48,9 @@ class History:
         dates: Strictly rising, as ``datetime64[s]``.
         columns: Read-only arrays whose first axis follows ``dates``. ``close`` is always there
             and finite. The rest are NaN where unknown: ``open``, ``high``, ``low``, ``volume``;
-            ``driver:NAME``; ``curve:m1`` and so on; ``roll``, the part of a day's change that is
-            only a switch of contract (0 on other days, NaN where its size is unknown);
+            ``driver:NAME``; ``curve:m1`` and so on; ``rank``, which contract the series
+            quotes; ``roll``, the part of a day's change that is only a switch of contract (0 on
+            other days, NaN where its size is unknown); ``rolled:NAME``, a driver's rolls so far;
             ``steps``, above 1 after a gap; ``estimated``, above 0 on bridged rows; and the rows
             of the models that a model needs.
         calendar: What is known ahead: the dates of future bars.
@@ -124,6 +131,19 @@ class History:
         return self.group(DRIVER)
 
     @property
+    def held_drivers(self) -> dict[str, Floats]:
+        """The ``drivers`` with their known rolls taken out, as in ``held``."""
+        found = self.group(DRIVER)
+        for name, rolled in self.group(ROLLED).items():
+            found[name] = found[name] + (rolled[-1:] - rolled)
+        return found
+
+    @property
+    def ranks(self) -> Ints:
+        """Which contract each row quotes: 1 for the front one, and 0 for a price with no rolls."""
+        return self.columns[RANK].astype(int) if RANK in self.columns else np.zeros(len(self), int)
+
+    @property
     def estimated(self) -> Bools:
         """Which rows are a bridge's estimates, and so never an outcome to score."""
         return self.columns.get(ESTIMATED, np.zeros(len(self))) > 0
@@ -131,7 +151,8 @@ class History:
     @property
     def moves(self) -> Floats:
         """Each row's change less its roll; NaN first, and on a roll of unknown size."""
-        return np.diff(self.close, prepend=np.nan) - self.columns.get("roll", 0.0)
+        changes = np.diff(self.close, prepend=np.nan)
+        return self._rounded(changes - self[ROLL], self.close) if ROLL in self.columns else changes
 
     @property
     def steps(self) -> Floats:
@@ -140,18 +161,22 @@ class History:
 
     @cached_property
     def held(self) -> Floats:
-        """Closes with known roll jumps taken out, ending at the last close.
+        """Closes with rolls taken out, ending at the last close.
 
-        Their differences are what a position gained, so models learn from these.
+        Their differences are what a position gained, so models learn from these. Over a roll of
+        unknown size they stand still.
         """
-        if "roll" not in self.columns:
+        if ROLL not in self.columns or not len(self):
             return self.close
-        next_jump = np.append(np.nan_to_num(self.columns["roll"][1:]), 0.0)
-        still_to_come = np.cumsum(next_jump[::-1])[::-1]
-        return self.close + still_to_come
+        to_come = np.append(np.nan_to_num(self.moves[1:]), 0.0)
+        return self.close[-1] - np.cumsum(to_come[::-1])[::-1]
 
     def outcomes(self, horizon: int) -> Floats:
         """Changes from each row to 1..horizon rows later: (rows, horizon), NaN until known."""
         padded = np.append(self.held, np.full(horizon, np.nan))
-        later = np.lib.stride_tricks.sliding_window_view(padded[1:], horizon)
-        return later - self.held[:, None]
+        changes = np.lib.stride_tricks.sliding_window_view(padded[1:], horizon) - self.held[:, None]
+        return self._rounded(changes, self.close[:, None]) if ROLL in self.columns else changes
+
+    @staticmethod
+    def _rounded(changes: Floats, close: Floats) -> Floats:
+        return np.where(np.abs(changes) <= _ROUNDING * np.abs(close), 0.0, changes)

@@ -62,7 +62,8 @@ class RiskBacktestView(View):
 
     def _holding(self) -> str:
         position = self.result.position or 0
-        return f"a {'long' if position > 0 else 'short'} position of {abs(position):,.10g}"
+        held = wording.quantity(abs(position), self.result.history)
+        return f"a {'long' if position > 0 else 'short'} position of {held}"
 
     def _breach_count(self) -> str:
         ours = self.result.scores.iloc[0]

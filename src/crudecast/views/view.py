@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from crudecast.report.document import Block, Chart, Document, Fan
+from crudecast.views import wording
 
 MOST_DETAILED = 3
 """How many of a source's series get charts."""
@@ -19,6 +21,14 @@ class View:
     def answer(self) -> str:
         """Put the result in a sentence or two."""
         raise NotImplementedError
+
+    def whole_answer(self) -> str:
+        """Add to the answer what an expiry does to the prices in it."""
+        rolls = self.result.rolls
+        if len(rolls) == 1:
+            return f"{self.answer()} {wording.roll(*rolls.values())}"
+        said = (f"{name}: {wording.roll(roll)}" for name, roll in rolls.items())
+        return " ".join([self.answer(), *islice(said, MOST_DETAILED)])
 
     def gist(self) -> str:
         """Give the answer for a reader who has already been told the last price."""
@@ -45,5 +55,5 @@ class View:
         lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
         blocks = details[:lead] + blocks + details[lead:]
         return Document(
-            result.title, self.answer(), blocks, result.notes, result.provenance, result.label
+            result.title, self.whole_answer(), blocks, result.notes, result.provenance, result.label
         )

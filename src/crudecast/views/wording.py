@@ -5,7 +5,10 @@ from collections.abc import Sized
 
 import pandas as pd
 
+from crudecast.errors import flag
+from crudecast.market.curve import Roll
 from crudecast.market.history import History
+from crudecast.market.units import unit_in
 from crudecast.report.document import Table
 
 NO_SIGNAL = (
@@ -40,7 +43,30 @@ def closed_at(history: History) -> str:
     """Word the last close."""
     date = history.calendar.label(history.dates[-1])
     verb = "is estimated" if history.estimated[-1] else "closed"
-    return f"{history.name} {verb} at {price(history.close[-1])} on {date}."
+    close = f"{price(history.close[-1])} {history.unit}".rstrip()
+    return f"{history.name} {verb} at {close} on {date}."
+
+
+def roll(ahead: Roll) -> str:
+    """Say that an expiry lies ahead, and what it does to the quote."""
+    crossing = f"After the expiry of {ahead.expiry} the quote moves to the next contract"
+    if ahead.jump is None:
+        return (
+            f"{crossing}, by an amount that is unknown without a {flag('curve')} that has it. That"
+            " roll is no gain or loss, but the bands allow for it."
+        )
+    later = f" The curve lacks the contract after {ahead.unknown}, and the bands allow for that."
+    return (
+        f"{crossing}, by {ahead.jump:+.4g}. The prices shown include that roll, which is no gain"
+        f" or loss.{later if ahead.unknown else ''}"
+    )
+
+
+def quantity(amount: float, history: History) -> str:
+    """Write an amount of what the price is for, as in 4,200 gallons."""
+    measure = history.unit.partition("/")[2] or "unit"
+    plural = abs(amount) != 1 and measure.islower() and len(measure) > 3
+    return f"{amount:,.10g} {measure}{'s' * plural}"
 
 
 def series_prefix(name: str, among: Sized) -> str:
@@ -50,8 +76,7 @@ def series_prefix(name: str, among: Sized) -> str:
 
 def currency(history: History) -> str:
     """Name the money in a unit such as USD/barrel, or give nothing."""
-    money, per, _ = history.unit.partition("/")
-    return money.strip() if per else ""
+    return unit.currency if (unit := unit_in(history.unit)) else ""
 
 
 def money(amount: float, history: History) -> str:

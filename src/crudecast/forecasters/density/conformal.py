@@ -99,8 +99,6 @@ def _scores(
     # A few wrong prices, or the first moves of a new regime, must not make the tails.
     scores = np.clip(missed / expected, -CAP, CAP)
     scores[: Returns.of(history).settled] = np.nan
-    # Over more steps a roll of unknown size is part of the error that the quote will have.
-    scores[:-1, 0][np.isnan(history.moves[1:])] = np.nan
     return scores, expected
 
 

@@ -60,10 +60,12 @@ class Classifier(Model):
     gives = Probabilities
 
     def labels(self, history: History, horizon: int) -> Floats:
-        """Give each row 1 for a rise, else 0, and NaN until that is known."""
+        """Give each row 1 for a rise, else 0; NaN until known, and across an unknown roll."""
         if self.same_day:
-            return np.heaviside(np.diff(history.held, prepend=np.nan), 0)
-        return np.heaviside(history.outcomes(horizon)[:, -1], 0)
+            return np.heaviside(history.moves, 0)
+        unknown = np.pad(np.isnan(history.moves).cumsum(), (0, horizon), "edge")
+        clear = unknown[horizon:] == unknown[:-horizon]
+        return np.where(clear, np.heaviside(history.outcomes(horizon)[:, -1], 0), np.nan)
 
     def fit(self, history: History, job: Job) -> BaseRateFit:
         labels = self.labels(history, job.horizon)

@@ -15,6 +15,7 @@ from crudecast.number_lists import split_numbers
 from crudecast.options import listed
 
 MAX_EDGES = 20
+_CRUDE, _RECENT_ROWS = 80.0, 250
 # 64.10 - 60.10 is just under 4 in floating point, and belongs to the bucket that starts at 4.
 _ROUNDING = 1e-9
 
@@ -45,6 +46,16 @@ class Buckets:
                 " above 0, all in price units, as in 4,10,15, or all in percent, as in 1%,2%,5%."
             )
         return cls(tuple(edges), percents.pop())
+
+    @classmethod
+    def suiting(cls, history: History) -> "Buckets":
+        """Give the paper's edges for crude, and round ones in proportion for any other price."""
+        level = float(np.median(np.abs(history.close[-_RECENT_ROWS:])))
+        if history.unit == "USD/barrel" or _CRUDE / 4 <= level <= 2.5 * _CRUDE or not level:
+            return cls()
+        power = 10.0 ** math.floor(math.log10(level / _CRUDE))
+        scale = min((1, 2, 5, 10), key=lambda n: abs(math.log(n * power * _CRUDE / level))) * power
+        return cls(tuple(float(f"{edge * scale:.3g}") for edge in cls().edges))
 
     def __str__(self) -> str:
         return ", ".join(f"{edge:.12g}{'%' if self.percent else ''}" for edge in self.edges)

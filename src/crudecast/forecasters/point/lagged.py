@@ -49,7 +49,7 @@ class Lagged(Model):
         """Name and compute the inputs for every row."""
         if self.target == "changes":
             return recent_changes(history, self.lags, spanning=True)
-        return with_lags({TARGET: history.held} | history.drivers, self.lags)
+        return with_lags({TARGET: history.held} | history.held_drivers, self.lags)
 
     def reach(self, job: Job) -> Reach:
         steps = self._steps(job)

@@ -9,9 +9,10 @@ import numpy as np
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Quantiles, Reach, Scenarios
 from crudecast.forecasters.scenarios.bootstrap import simulate
+from crudecast.market.contracts import RollsAhead
 from crudecast.market.curve import curve_shifts
-from crudecast.market.expiry import roll_shifts
 from crudecast.market.history import History
+from crudecast.market.jumps import jumped
 from crudecast.market.months import days_through, monthly_averages
 
 BANDED_STEPS = 21
@@ -91,10 +92,12 @@ class Paths(Model):
 
     def _drawn(self, bands: Any, history: History, job: Job) -> Scenarios:
         steps = max(self.periods.length(history), job.horizon)
+        rolls = RollsAhead.after(history, steps)
+        shifts = rolls.shift if self.follows == "quote" else np.zeros(steps)
         if self.follows == "curve":
             shifts = curve_shifts(history, history.calendar.after(history.dates[-1], steps))
-        else:
-            shifts = roll_shifts(history, steps) if self.follows == "quote" else np.zeros(steps)
         bands = bands if isinstance(bands, Quantiles) else Quantiles(bands)
         drawn = simulate(history, bands, shifts, self.count, self.seed)
+        if self.follows != "contract":
+            jumped(drawn.values, rolls.doubt, np.random.default_rng([self.seed, 1]))
         return Scenarios(*(self.periods.of(history, each) for each in (drawn.values, drawn.centre)))

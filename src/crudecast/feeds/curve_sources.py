@@ -1,0 +1,129 @@
+"""The curves of one request: which were given or fetched, and which series each belongs to."""
+
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+
+import pandas as pd
+
+from crudecast.errors import InputError, flag
+from crudecast.feeds.curves import read_curve
+from crudecast.feeds.futures import with_contracts
+from crudecast.feeds.live_curve import fetch_curve
+from crudecast.feeds.options import Loading, Source
+from crudecast.feeds.quotes import Quotes
+from crudecast.market.expiry_evidence import rival_market
+from crudecast.market.history import CURVE
+from crudecast.market.instruments import INSTRUMENTS
+
+LIVE = "live"
+_FEWEST_MONTHS = 3
+
+
+@dataclass
+class Curves:
+    """Curves by market, where no market stands for the target's own if it has none.
+
+    Attributes:
+        market: The target's.
+        assumed: What was left out or taken for granted on the way.
+    """
+
+    market: str | None
+    tables: dict[str | None, pd.DataFrame] = field(default_factory=dict)
+    assumed: list[str] = field(default_factory=list)
+    _used: set[str | None] = field(default_factory=set)
+
+    @classmethod
+    def read(cls, target: Quotes, options: Loading, months: int) -> "Curves":
+        """Read those given. A named source fetches its own, for a question about today."""
+        found, given = cls(target.calendar.market), options.curve or {}
+        for key, source in given.items():
+            market = key or found.market
+            table = _table(source, market, target, options, months)
+            if not key:
+                market = found.market = market or table.attrs["market"]
+            if market in found.tables:
+                raise InputError(f"{flag('curve')} gives two curves for {market}. Give one.")
+            _check(table, market)
+            found.tables[market] = table
+        # A lone curve of a named market is that of a series which has none.
+        if found.market is None and len(given) == 1 and not options.drivers:
+            [found.market] = found.tables
+        listed = found.market and INSTRUMENTS[found.market].yahoo
+        wanted = target.entry and listed and months and options.as_of is None
+        if wanted and found.own is None and find_spec("yfinance"):
+            try:
+                found.tables[found.market] = _table(LIVE, found.market, target, options, months)
+            except InputError as error:
+                found.assumed.append(f"Carried on without a curve. {error}")
+        return found
+
+    @property
+    def own(self) -> pd.DataFrame | None:
+        """The target's curve."""
+        return self.tables.get(self.market)
+
+    def claim(self, target: Quotes) -> Quotes:
+        """Give a series that has no market its curve's. Only the prices can then give it a rank."""
+        if target.calendar.market or not self.market:
+            return target
+        calendar = replace(target.calendar, market=self.market)
+        return replace(target, calendar=calendar, rank=target.rank if target.quote else 0)
+
+    def rolled(self, driver: Quotes, bridges: bool = False) -> Quotes:
+        """Add a driver's rolls: by its own market, or by a curve that it follows.
+
+        One that ``bridges`` is otherwise taken as the front month of the target's market.
+        """
+        own = driver.calendar.market
+        for market in [own] if own else filter(None, self.tables):
+            tried = _in_market(driver, market, driver.rank if own else 0, self.tables.get(market))
+            if tried.ranks.any():
+                self._used.add(market)
+                return tried
+        if bridges and self.market and not own:
+            return _in_market(driver, self.market, 1, self.own)
+        return driver
+
+    def notes(self) -> list[str]:
+        """Say what was assumed, and which curves no series belongs to."""
+        unused = [market for market in self.tables if market not in {self.market, *self._used}]
+        return self.assumed + [
+            f"The curve of {market} is not used, since no series here is one of its contracts."
+            for market in unused
+        ]
+
+
+def _in_market(driver: Quotes, market: str, rank: int, curve: pd.DataFrame | None) -> Quotes:
+    """Roll a driver as a contract of a market, leaving its calendar and its notes as they are."""
+    calendar = replace(driver.calendar, market=market)
+    rolled = with_contracts(replace(driver, calendar=calendar, rank=rank), curve)
+    columns = {name: each for name, each in rolled.columns.items() if not name.startswith(CURVE)}
+    return replace(driver, columns=columns)
+
+
+def _table(
+    source: Source, market: str | None, target: Quotes, options: Loading, months: int
+) -> pd.DataFrame:
+    if not (isinstance(source, str) and source == LIVE):
+        return read_curve(source, options, market, target.dates[-1])
+    if market is None:
+        raise InputError(f"{flag('curve')} live needs to know whose. Give {flag('market')}.")
+    return fetch_curve(market, max(months + 1 + (target.rank or 1), _FEWEST_MONTHS), options)
+
+
+def _check(curve: pd.DataFrame, market: str | None) -> None:
+    """Refuse a curve that is another market's."""
+    if market is None:
+        return
+    if curve.attrs["market"] not in (None, market):
+        raise InputError(
+            f"The curve's contracts are {curve.attrs['market']}'s, and the market is {market}."
+            f" Give {flag('market')} {curve.attrs['market']}, or {market}'s own curve."
+        )
+    if rivals := rival_market(curve, market):
+        raise InputError(
+            f"The curve's contracts do not change on {market}'s expiry days, but on those of"
+            f" {' and '.join(rivals)}. Give {flag('market')} {' or '.join(rivals)}, or {market}'s"
+            " own curve."
+        )
