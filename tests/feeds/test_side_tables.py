@@ -3,25 +3,26 @@ import pandas as pd
 import pytest
 
 from crudecast.errors import InputError
-from crudecast.feeds.curves import read_curve
 from crudecast.feeds.options import Reading
 from crudecast.feeds.volumes import read_volumes
+from tests.feeds.test_curves import curve_of
+from tests.feeds.test_volume_units import priced
 from tests.markets import series_of
 
 
 def test_a_side_table_is_sorted_and_holds_each_date_once(write):
     rows = "19.01.2024;-1,5;\n12.01.2024;2,5;1\n12.01.2024;2,5;1\n"
-    table = read_curve(write(f"Week_Ending;M1;M2\n{rows}"), Reading())
+    table = curve_of(write(f"Week_Ending;M1;M2\n{rows}"))
     assert list(table.index) == [pd.Timestamp("2024-01-12"), pd.Timestamp("2024-01-19")]
     np.testing.assert_array_equal(table, [[2.5, 1], [-1.5, np.nan]])
     with pytest.raises(InputError, match="two values for 2025-03-01"):
-        read_curve(write("month,m1\n2025-03,1\n2025-03,2\n"), Reading())
+        curve_of(write("month,m1\n2025-03,1\n2025-03,2\n"))
 
 
 def test_a_side_file_shares_the_date_format_only_if_it_needs_one(write):
     target = Reading(date_format="%d/%m/%Y", sheet="Prices", encoding="utf-16", column="close")
     for date, month in (("01/07/2024", "2024-07"), ("01/31/2024", "2024-01")):
-        volumes = read_volumes(write(f"month,volume\n{date},5\n"), target, "")
+        volumes = read_volumes(write(f"month,volume\n{date},5\n"), target, priced(""))
         assert volumes.to_dict() == months(month, 5)
 
 
@@ -49,7 +50,7 @@ def months(first, *quantities):
     ],
 )
 def test_volumes_are_added_by_month_and_longer_periods_spread(write, text, expected):
-    assert read_volumes(write(text), Reading(), "").to_dict() == expected
+    assert read_volumes(write(text), Reading(), priced("USD/barrel")).to_dict() == expected
 
 
 @pytest.mark.parametrize(
@@ -61,14 +62,13 @@ def test_volumes_are_added_by_month_and_longer_periods_spread(write, text, expec
         ("month;volume\n2024-07;40,000\n", "line 2.*decimals or thousands"),
         ("month\tvolume\n2024-07\t40.000\n", "line 2.*decimals or thousands"),
         ("month,volume\n2024-07,4 kb/d\n", "line 2: '4 kb/d' is not a plain quantity"),
-        ("month,volume\n2024-07,4 bbl\n", "barrels, and the price is in USD/gal"),
         ("month,volume\n2024-07,4\n,5\n2024-08,6\n", "line 3: '' is not a month"),
         ("month,volume\n2024-07,4\n2024-08,6\nCal 25,9\n", "line 4: 'Cal 25' is not a month"),
     ],
 )
 def test_doubtful_volumes_are_refused(write, text, message):
     with pytest.raises(InputError, match=message):
-        read_volumes(write(text), Reading(), "USD/gal")
+        read_volumes(write(text), Reading(), priced("USD/gallon"))
 
 
 def test_a_doubtful_point_refuses_a_price_but_only_costs_a_volume_column(write):
@@ -81,11 +81,11 @@ def test_a_doubtful_point_refuses_a_price_but_only_costs_a_volume_column(write):
 
 def test_a_curve_loses_no_column_and_its_zeros_are_no_quotes(write):
     rows = "2020-04-20,-37.63,20.43s,0,a\n2020-04-21,0,0,0,b\n2020-04-22,13.78,20.69s,23.76,c\n"
-    curve = read_curve(write(f"date,m1,M2,m3,source\n{rows}"), Reading())
+    curve = curve_of(write(f"date,m1,M2,m3,source\n{rows}"))
     expected = [[-37.63, 20.43, np.nan], [np.nan] * 3, [13.78, 20.69, 23.76]]
     np.testing.assert_array_equal(curve[["m1", "m2", "m3"]], expected)
     assert "Did not use 1 column: 'source'." in curve.attrs["notes"]
     with pytest.raises(InputError, match="line 2: 'bid 71' in column 'm2'"):
-        read_curve(write("date,m1,m2\n2024-06-13,70,bid 71\n2024-06-14,70,bid 72\n"), Reading())
+        curve_of(write("date,m1,m2\n2024-06-13,70,bid 71\n2024-06-14,70,bid 72\n"))
     with pytest.raises(InputError, match="two columns for m2"):
-        read_curve(write("date,m1,m2,m2\n2024-06-13,70,71,72\n"), Reading())
+        curve_of(write("date,m1,m2,m2\n2024-06-13,70,71,72\n"))

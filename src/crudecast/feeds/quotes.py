@@ -9,13 +9,15 @@ import numpy as np
 from crudecast.arrays import Bools, Dates
 from crudecast.errors import InputError, flag
 from crudecast.feeds import cleaning
+from crudecast.feeds.contract_labels import by_trade_date, contract_in
+from crudecast.feeds.identity import identify, price_unit, stated_unit
 from crudecast.feeds.options import Reading, Source
-from crudecast.feeds.reading.columns import BARS, choose_columns, split_series, unit_of
+from crudecast.feeds.reading.columns import BARS, choose_columns, split_series
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, fold, meaning
 from crudecast.feeds.rows import NothingYet, Rows, screen_dates, screen_prices
 from crudecast.feeds.sources.catalogue import Entry
-from crudecast.feeds.sources.opening import Opened, open_source
+from crudecast.feeds.sources.opening import Opened, grids_in, open_source
 from crudecast.feeds.sources.services import usual_publication
 from crudecast.market.calendars import infer_calendar, infer_frequency
 from crudecast.market.history import History
@@ -30,11 +32,16 @@ class Quotes(History):
         publication: When a value becomes known; None if that cannot be assumed.
         entry: What the catalogue knows of the source.
         address: ``service:ID``, for a service.
+        rank: Which contract it follows, where 1 is the front one.
+        quote: ``front`` for a contract of that rank, ``average``, or ``spot`` for any other price
+            that never rolls, a single contract's too; None if nothing says.
     """
 
     publication: Publication | None = None
     entry: Entry | None = None
     address: str = ""
+    rank: int = 1
+    quote: str | None = None
 
     def published_by(self, day: np.datetime64, rule: Publication) -> "Quotes":
         """Keep the rows that were known on the evening of ``day``."""
@@ -54,6 +61,9 @@ def read_series(source: Source, options: Reading = Reading()) -> list[Quotes]:
         source: A path, ``-``, an http(s) address, a name, ``service:ID`` or a pandas object.
         options: Its ``column`` may also name the one series to take from a long table.
     """
+    if options.column and contract_in(options.column):
+        opened = open_source(source, options, lambda *at: list(map(by_trade_date, grids_in(*at))))
+        return series_in(opened, options)
     return series_in(open_source(source, options), options)
 
 
@@ -64,6 +74,11 @@ def series_in(opened: Opened, options: Reading) -> list[Quotes]:
     picked = {name: part for name, part in parts.items() if column and fold(name) == fold(column)}
     if picked:
         parts, column = picked, None
+    if options.name and len(parts) > 1:
+        raise InputError(
+            f"{flag('name')} names one series, and the source holds {len(parts)}. Leave it out, or"
+            f" choose with {flag('column')} from: {', '.join(list(parts)[:30])}."
+        )
     found, absent = [], []
     for name, part in parts.items():
         part = replace(part, label=f"{part.label}, series {name!r}") if len(parts) > 1 else part
@@ -123,8 +138,9 @@ def _quotes(
     if column is None:
         notes += _choice_notes(table, chosen)
 
-    entry = opened.entry
-    market = options.market or (entry.market if entry else None)
+    close, entry = chosen["close"], opened.entry
+    identity = identify(opened, name, close, options)
+    market = identity.market
     rows = Rows(table, values)
     rows.drop(np.isnan(values["close"]), "no price")
     rows.drop(cleaning.zeros_outside_range(rows.values), "a price of 0 outside the low and high")
@@ -134,7 +150,7 @@ def _quotes(
     rows.drop(_live(rows.table.dates, opened, market, as_of), "the market had not yet settled")
     if suspect != "keep":
         screen_prices(rows, suspect)
-    spot = entry is not None and entry.kind == "spot"
+    spot = identity.quote in ("spot", "average")
     calendar = infer_calendar(rows.table.dates, rows.values["close"], market, spot)
     rows.drop(cleaning.stray_days(rows.table.dates, calendar), "a weekend in a weekday series")
     repeats = cleaning.holiday_repeats(rows.table.dates, rows.values["close"], calendar)
@@ -142,14 +158,19 @@ def _quotes(
     if "volume" in values and not calendar.intraday:
         rows.notes.append(cleaning.thin_volume_note(rows.values["volume"]))
 
-    close = chosen["close"]
+    stated = stated_unit(table, close)
+    unit, unit_note = price_unit(opened, stated, identity, rows.values["close"], options)
+    notes += [*identity.notes, unit_note]
     own_name = close.name if close.labels and (column or not opened.name) else ""
     return Quotes(
-        name=name or (own_name if meaning(own_name)[1] else opened.name) or "series",
+        name=options.name
+        or name
+        or (own_name if meaning(own_name)[1] else opened.name)
+        or "series",
         dates=rows.table.dates,
         columns=rows.values,
         calendar=calendar,
-        unit=entry.unit if entry else unit_of(table, close),
+        unit=unit,
         taken={"date": table.date_name, **{role: chosen[role].name for role in values}},
         dropped=rows.dropped,
         notes=tuple(dict.fromkeys(filter(None, notes + rows.notes))),
@@ -158,6 +179,8 @@ def _quotes(
         ),
         entry=entry,
         address=opened.address,
+        rank=identity.rank,
+        quote=identity.quote,
     )
 
 

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Ints
+from crudecast.arrays import Floats, Ints
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.numerals import is_missing, is_number
@@ -14,34 +14,41 @@ from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
 from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
+from crudecast.feeds.sources.catalogue import look_up
+from crudecast.market.history import History
+from crudecast.market.instruments import INSTRUMENTS
+from crudecast.market.units import MEASURES, Unit, measure_named, measures_in, unit_in
 
-_UNITS = {
-    "barrel": "bbls?|barrels?",
-    "gallon": "gals?|gallons?",
-    "litre": "l|litres?|liters?",
-    "tonne": "t|mt|tonnes?|tons?",
-}
+_SCALES = re.compile(
+    r"\b(thousands?|millions?|000s?|k|m|mm|(?:k|mm?) ?(?:bbls?|b|gals?|l)|kt|m3|kg|[kmg]wh)\b"
+    r"|(?:/|per )(?:d|day)\b|bpd",
+    re.IGNORECASE,
+)
 _PERIODS = {
     **dict.fromkeys(("quarter", "quarters", "qtr", "quartal", "trimestre"), 3),
     **dict.fromkeys(("year", "years", "jahr", "annee", "ano"), 12),
 }
+_MEASURE = "|".join(MEASURES.values())
+_UNIT_HEADINGS = (["unit"], ["units"], ["uom"])
 _TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
 
 
-def read_volumes(source: Source, options: Reading, price_unit: str) -> pd.Series:
+def read_volumes(source: Source, options: Reading, history: History) -> pd.Series:
     """Add up volumes by month, a quarter's or a year's evenly, with ``attrs["notes"]``.
 
     Args:
         options: The target's, shared as ``open_beside`` says.
-        price_unit: That of the prices, if known, which the volumes' own must not contradict.
+        history: The prices, to whose measure the volumes are converted.
     """
     table = open_table(source, options, ["volume"])
-    column, unused = _volume_column(table, price_unit)
+    written, unused = _volume_column(table)
+    column, _ = split_suffix(written, _MEASURE)
+    units = next((c for c in unused if words_of(c.name) in _UNIT_HEADINGS), None)
     for cell, line in zip(map(as_text, column.cells), table.lines, strict=True):
         if not (is_missing(cell) or (is_number(cell) and "%" not in cell)):
             raise InputError(
                 f"{table.label}, {table.place} {line}: {cell[:60]!r} is not a plain quantity."
-                " Give the number alone, in the price's own unit."
+                " Give the number alone, or with a unit such as bbl, gal, litres or tonnes."
             )
     quantities, assumed = table.numbers(column, quantities=True)
     months = table.dates.astype("M8[M]")
@@ -56,13 +63,15 @@ def read_volumes(source: Source, options: Reading, price_unit: str) -> pd.Series
             f"{flag('volumes')} has no quantity above 0. Give rows such as 2025-03,40000."
         )
     _refuse_undated(table)
+    factors, converted = _conversions(_measures(table, written, units), history)
+    quantities = quantities * factors
 
     spans = _months_spanned(table)
     firsts = months.astype(int) // spans * spans
     covered = np.concatenate([first + np.arange(n) for first, n in zip(firsts, spans, strict=True)])
     index = pd.PeriodIndex.from_ordinals(covered, freq="M")
     volumes = pd.Series(np.repeat(quantities / spans, spans), index).groupby(level=0).sum()
-    notes = [*table.notes, *assumed, *unused_notes(unused)]
+    notes = [*table.notes, *assumed, *converted, *unused_notes(c for c in unused if c is not units)]
     if (spans > 1).any():
         notes.append("A quarter's or a year's volume is spread evenly over its months.")
     volumes = volumes[volumes > 0]
@@ -70,13 +79,12 @@ def read_volumes(source: Source, options: Reading, price_unit: str) -> pd.Series
     return volumes
 
 
-def _volume_column(table: DatedTable, price_unit: str) -> tuple[Column, list[Column]]:
-    """Give the column of quantities, without a unit after its numbers, and the other columns."""
-    bare = {column: split_suffix(column, "|".join(_UNITS.values())) for column in table.columns}
+def _volume_column(table: DatedTable) -> tuple[Column, list[Column]]:
+    """Give the column of quantities, and the other columns."""
     found = (
         table.find("volume")
-        or [column for column in bare if meaning(column.name)[0] == "volume"]
-        or [column for column in bare if bare[column][0].numeric]
+        or [column for column in table.columns if meaning(column.name)[0] == "volume"]
+        or [column for column in table.columns if split_suffix(column, _MEASURE)[0].numeric]
         or table.columns
     )
     if len(found) != 1:
@@ -84,19 +92,59 @@ def _volume_column(table: DatedTable, price_unit: str) -> tuple[Column, list[Col
         raise InputError(
             f"{flag('volumes')} has the columns {names}. Name the one with the quantities 'volume'."
         )
-    column, suffixes = bare[found[0]]
-    own, priced = _units_in([*suffixes, *words_of(column.name)]), _units_in(words_of(price_unit))
-    if len(own | priced) > 1:
-        price = f", and the price is in {price_unit}" if priced else ""
+    return found[0], list(table.without(found[0]).columns)
+
+
+def _measures(table: DatedTable, column: Column, units: Column | None) -> list[str]:
+    """Give each row's measure from its suffix, its unit or the heading; empty if none says."""
+    heading = " ".join(column.labels).replace("_", " ")
+    if scale := _SCALES.search(column.name.replace("_", " ")):
         raise InputError(
-            f"{flag('volumes')} counts {' and '.join(f'{unit}s' for unit in sorted(own))}{price}."
-            " Convert every quantity to the price's own unit (a barrel is 42 gallons)."
+            f"{table.label}: {scale[0]!r} in {column.name!r} is no unit that converts. Give each"
+            " month's whole quantity in barrels, gallons, litres, tonnes or MMBtu."
         )
-    return column, list(table.without(found[0]).columns)
+    headed = set(filter(None, map(measure_named, words_of(heading))))
+    measures = []
+    for row, line in enumerate(table.lines):
+        suffix = re.search(rf"\d\s*({_MEASURE})$", as_text(column.cells[row]), re.IGNORECASE)
+        words = [suffix[1] if suffix else "", as_text(units.cells[row]) if units else ""]
+        found = {measure_named(word) or word for word in words if word} or headed
+        if len(found) > 1 or found - MEASURES.keys():
+            raise InputError(
+                f"{table.label}, {table.place} {line}: the quantity is in"
+                f" {' and '.join(sorted(found))}. Give one unit of: {', '.join(MEASURES)}."
+            )
+        measures.append("".join(found))
+    if "" in measures and len(stated := set(measures) - {""}) > 1:
+        raise InputError(
+            f"{table.label}, {table.place} {table.lines[measures.index('')]}: the quantity has no"
+            f" unit, and others are in {' and '.join(sorted(stated))}. Give it one."
+        )
+    return [measure or max(measures) for measure in measures]
 
 
-def _units_in(words: list[str]) -> set[str]:
-    return {unit for unit, spelt in _UNITS.items() for word in words if re.fullmatch(spelt, word)}
+def _conversions(measures: list[str], history: History) -> tuple[Floats, list[str]]:
+    """Give the factor that takes each row to the price's measure, and a note for each factor."""
+    priced = (unit_in(history.unit) or Unit()).measure
+    instrument, entry = INSTRUMENTS.get(history.calendar.market or ""), look_up(history.name)
+    density = (entry and entry.barrels_a_tonne) or (instrument and instrument.barrels_a_tonne)
+    factors, notes = {"": 1.0, priced: 1.0}, []
+    for measure in sorted(set(measures) - factors.keys()):
+        counts = f"{flag('volumes')} counts {measure}s"
+        if not priced:
+            raise InputError(
+                f"{counts}, and the price's unit is unknown. Give it with {flag('unit')}, as in"
+                f" USD/{measure}."
+            )
+        if (factor := measures_in(measure, priced, density)) is None:
+            weighed = measures_in(measure, priced, 1.0) is not None
+            raise InputError(
+                f"{counts}, and the price is in {history.unit}. Give the quantities in {priced}s"
+                + (f", or {flag('market')} for the fuel's density." if weighed else ".")
+            )
+        factors[measure] = factor
+        notes.append(f"Converted {measure}s to {priced}s, at {factor:.6g} {priced}s a {measure}.")
+    return np.array([factors[measure] for measure in measures]), notes
 
 
 def _refuse_undated(table: DatedTable) -> None:

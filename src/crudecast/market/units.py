@@ -15,8 +15,8 @@ MEASURES = {
 _IN_BARRELS = {"barrel": 1.0, "gallon": 1 / 42, "litre": 1 / (42 * 3.785411784)}
 _HUNDREDTHS = {"USc": "USD", "GBX": "GBP"}
 _CURRENCIES = {
-    "USD": r"(?:us ?)?\$|(?:us )?dollars?",
-    "USc": r"usc|usx|(?:us )?cents?|¢|c",
+    "USD": r"(?:us ?)?\$|(?:us |u\.s\. )?dollars?",
+    "USc": r"usc|usx|(?:us |u\.s\. )?cents?|¢|c",
     "EUR": r"€|euros?",
     "GBP": r"£|pounds?",
     "GBX": r"pence|p",

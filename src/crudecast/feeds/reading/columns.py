@@ -19,8 +19,9 @@ _SIGN_TEST_DEVIATIONS = 3.0
 _MOST_BAR_COLUMNS = 6
 _ID_NAMES = (["unique", "id"], ["id"], ["series"], ["symbol"], ["ticker"], ["item", "id"])
 _UNIT = re.compile(
-    r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?) per \w+(?: btu)?|(?:thousand|million) barrels"
-    r"(?: per day)?|(?:US\$|USD|EUR|GBP|[$€£]) ?(?:/| per ) ?\w+)",
+    r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?) per (?:metric )?\w+(?: btu)?"
+    r"|(?:thousand|million) barrels(?: per day)?"
+    r"|(?:US\$|US[Dc]|EUR|GBP|cents|[$€£¢]) ?(?:/| per ) ?\w+)",
     re.IGNORECASE,
 )
 

@@ -30,7 +30,8 @@ _LONGEST_LINE = 100_000
 _SPLIT_NUMBER = re.compile(r"(?:^|,)\s*-?\W?\d+,\d")
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
+    """Split one line into its cells."""
     cells = csv.reader([line[:_LONGEST_LINE]], delimiter=separator, skipinitialspace=True)
     return [cell.strip() for cell in next(cells)[: MAX_COLUMNS + 1]]
 
@@ -39,7 +40,7 @@ def _choose_separator(lines: list[str], date_format: str | None) -> str:
     """Take the separator that best leaves a whole date and a whole number in each line."""
 
     def merit(separator: str) -> tuple[int, int]:
-        rows = [row for line in lines if len(row := _split(line, separator)) > 1]
+        rows = [row for line in lines if len(row := split_line(line, separator)) > 1]
         dated = date_columns(rows, date_format)
         return (priced_rows(rows, dated[0], date_format), len(rows)) if dated else (-1, 0)
 
@@ -71,7 +72,7 @@ def from_text(text: str, label: str, date_format: str | None) -> list[Grid]:
     if separator == " " and _in_fixed_columns(picks):
         tabbed = "\n".join(re.sub(" {2,}", "\t", line.strip()) for line in lines)
         return from_text(tabbed, label, date_format)
-    sample = [row for line in picks if any(row := _split(line, separator))]
+    sample = [row for line in picks if any(row := split_line(line, separator))]
     head, starts = _read_head(lines[:HEAD_ROWS], separator, label)
     layout = find_layout(head, sample, date_format)
     if not layout:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading
-from crudecast.feeds.reading.delimited import from_text
+from crudecast.feeds.reading.delimited import from_text, split_line
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
 from crudecast.feeds.reading.layout import HEAD_ROWS, SAMPLE_ROWS, find_layout, priced_rows
 from crudecast.feeds.reading.numerals import decimal_mark
@@ -51,6 +51,20 @@ def read_grids(data: bytes, label: str, sheet: str | None, options: Reading) -> 
         return from_frame(_read_parquet(data, label), label, options.date_format)
     check_size(label, rows=data.count(b"\n") - 1)
     return from_text(_decode(data, label, options.encoding), label, options.date_format)
+
+
+def read_rows(data: bytes, label: str, sheet: str | None) -> list[tuple[str, str, list[list]]]:
+    """Split a small file that may have no dates: each sheet, or text by each usual separator.
+
+    Returns:
+        The sheet's name, the separator and the rows of each.
+    """
+    if data.startswith(_WORKBOOKS):
+        return [(name, "", rows) for name, rows in _read_sheets(data, label, sheet).items()]
+    if sheet is not None or data.startswith((b"\x1f\x8b", b"PAR1")):
+        return []
+    lines = _decode(data, label, None).split("\n")
+    return [("", mark, [split_line(line, mark) for line in lines]) for mark in "\t;|,"]
 
 
 def _read_parquet(data: bytes, label: str) -> pd.DataFrame:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.publication import (
     EIA_PRICES,
     EIA_WEEKLY,
     FED_RATES,
     NEXT_DAY,
+    PUMP_PRICES,
     SAME_DAY,
     Publication,
 )
@@ -25,6 +27,8 @@ class Entry:
         kind: ``spot``, ``futures`` (the unadjusted front month) or ``other``.
         futures: For a spot price, the name of its futures.
         holidays: Whose holidays have no value, where that is not the market's.
+        follows: For a price with no market, the named futures that lead it.
+        barrels_a_tonne: Its density, where that is not the market's.
     """
 
     ids: tuple[str, ...]
@@ -35,16 +39,43 @@ class Entry:
     kind: str = "other"
     futures: str | None = None
     holidays: str | None = None
+    follows: tuple[str, ...] = ()
+    barrels_a_tonne: float | None = None
 
     @property
     def drivers(self) -> tuple[str, ...]:
-        """The named series that usually help: implied volatility for crude, futures for spot."""
-        if self.futures:
-            return ("ovx", self.futures)
-        return ("ovx",) if self.kind == "futures" else ()
+        """The named series that usually help: implied volatility for oil, futures for spot."""
+        oil = self.market != "natgas" and (self.futures or self.kind == "futures")
+        return (*(["ovx"] if oil else []), *([self.futures] if self.futures else []), *self.follows)
 
 
-_BARREL = "USD/barrel"
+_BARREL, _GALLON = "USD/barrel", "USD/gallon"
+
+
+def _gulf_coast(fuel: str, fred: str, eia: str, market: str, density: float | None = None) -> Entry:
+    return Entry(
+        (f"fred:{fred}", f"eia:EER_{eia}_PF4_RGC_DPG"),
+        f"US Gulf Coast {fuel} spot",
+        _GALLON,
+        EIA_PRICES,
+        market,
+        "spot",
+        f"{market}-futures",
+        barrels_a_tonne=density,
+    )
+
+
+def _pump(fuel: str, fred: str, market: str) -> Entry:
+    return Entry(
+        (f"fred:{fred}",),
+        f"US retail {fuel}, weekly",
+        _GALLON,
+        PUMP_PRICES,
+        follows=(f"{market}-futures", "brent-futures"),
+        barrels_a_tonne=INSTRUMENTS[market].barrels_a_tonne,
+    )
+
+
 CATALOGUE = {
     "wti": Entry(
         ("fred:DCOILWTICO", "eia:RWTC"),
@@ -68,14 +99,20 @@ CATALOGUE = {
     "brent-futures": Entry(
         ("yahoo:BZ=F",), "Front-month Brent", _BARREL, SAME_DAY, "brent", "futures"
     ),
-    "jet": Entry(
-        ("fred:DJFUELUSGULF", "eia:EER_EPJK_PF4_RGC_DPG"),
-        "US Gulf Coast jet fuel spot",
-        "USD/gallon",
-        EIA_PRICES,
-        market="wti",
-        kind="spot",
+    "ulsd-futures": Entry(
+        ("yahoo:HO=F",), "Front-month ULSD", _GALLON, SAME_DAY, "ulsd", "futures"
     ),
+    "rbob-futures": Entry(
+        ("yahoo:RB=F",), "Front-month RBOB", _GALLON, SAME_DAY, "rbob", "futures"
+    ),
+    "natgas-futures": Entry(
+        ("yahoo:NG=F",), "Front-month Henry Hub gas", "USD/MMBtu", SAME_DAY, "natgas", "futures"
+    ),
+    "jet": _gulf_coast("jet fuel", "DJFUELUSGULF", "EPJK", "ulsd", 7.89),
+    "diesel": _gulf_coast("diesel", "DDFUELUSGULF", "EPD2DXL0", "ulsd"),
+    "gasoline": _gulf_coast("gasoline", "DGASUSGULF", "EPMRU", "rbob"),
+    "pump-diesel": _pump("diesel", "GASDESW", "ulsd"),
+    "pump-gasoline": _pump("regular gasoline", "GASREGW", "rbob"),
     "ovx": Entry(
         ("fred:OVXCLS",), "Oil's implied volatility", "percent", NEXT_DAY, holidays="XNYS"
     ),
@@ -83,6 +120,7 @@ CATALOGUE = {
     "usd-twd": Entry(
         ("fred:DEXTAUS",), "Taiwan dollars per US dollar", "TWD/USD", FED_RATES, holidays="US"
     ),
+    "eurusd": Entry(("ecb:USD",), "US dollars per euro", "USD/EUR", SAME_DAY, holidays="XECB"),
     "dollar-index": Entry(
         ("fred:DTWEXBGS",), "Broad US dollar index", "index", FED_RATES, holidays="US"
     ),

@@ -29,6 +29,9 @@ from crudecast.redaction import login_in, redacted
 _SERVICE = re.compile(rf"({'|'.join(SERVICES)}):(.*)", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
+Finder = Callable[[bytes | pd.DataFrame | pd.Series, str, str | None, Reading], list[Grid]]
+"""Finds the grids in a source's content, given its label, the sheet and the options."""
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -53,20 +56,30 @@ class Opened:
     notes: tuple[str, ...] = ()
 
 
-def open_beside(source: Source, options: Reading) -> Opened:
+def grids_in(
+    content: bytes | pd.DataFrame | pd.Series, label: str, sheet: str | None, options: Reading
+) -> list[Grid]:
+    """Find the dated grids in a file's bytes or a pandas object."""
+    if isinstance(content, bytes):
+        return read_grids(content, label, sheet, options)
+    return from_frame(content, label, options.date_format)
+
+
+def open_beside(source: Source, options: Reading, find: Finder = grids_in) -> Opened:
     """Open a file that comes beside the target, which was read with ``options``.
 
     It shares only ``no_cache`` and, if its own dates read both ways, ``date_format``.
     """
     try:
-        return open_source(source, Reading(no_cache=options.no_cache))
+        return open_source(source, Reading(no_cache=options.no_cache), find)
     except DateFormatNeeded:
         if options.date_format is None:
             raise
-    return open_source(source, Reading(no_cache=options.no_cache, date_format=options.date_format))
+    shared = Reading(no_cache=options.no_cache, date_format=options.date_format)
+    return open_source(source, shared, find)
 
 
-def open_source(source: Source, options: Reading) -> Opened:
+def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Opened:
     """Open a path, ``-``, an address, a name, ``service:ID`` or a pandas object.
 
     A path or an address may end in ``#COLUMN``, ``#SHEET!COLUMN`` or ``#SHEET!``.
@@ -74,7 +87,7 @@ def open_source(source: Source, options: Reading) -> Opened:
     sheet, date_format, no_cache = options.sheet, options.date_format, options.no_cache
     if isinstance(source, pd.DataFrame | pd.Series):
         label = f"The {type(source).__name__}"
-        return Opened("", _tables(from_frame(source, label, date_format), label, date_format))
+        return Opened("", _tables(find(source, label, None, options), label, date_format))
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A source cannot be of type {type(source).__name__}. "
@@ -93,7 +106,7 @@ def open_source(source: Source, options: Reading) -> Opened:
         sheet, column = named_sheet or sheet, column or None
 
     def parser(label: str) -> Callable[[bytes], list[DatedTable]]:
-        return lambda data: _tables(read_grids(data, label, sheet, options), label, date_format)
+        return lambda data: _tables(find(data, label, sheet, options), label, date_format)
 
     if isinstance(source, str):
         entry = look_up(text)
@@ -145,7 +158,7 @@ def _read_file(path: Path) -> bytes:
         hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
         raise InputError(
             f"There is no file or source {str(path)!r}.{hint} Give a path, an http(s) address, "
-            f"fred:ID, eia:ID, yahoo:TICKER or one of: {', '.join(CATALOGUE)}."
+            f"fred:ID, eia:ID, ecb:ID, yahoo:TICKER or one of: {', '.join(CATALOGUE)}."
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give a readable file.") from None

@@ -1,5 +1,6 @@
-"""Clients for FRED, the EIA and Yahoo. Each gives a series' whole history as CSV."""
+"""Clients for FRED, the EIA, the ECB and Yahoo. Each gives a series' whole history as CSV."""
 
+import csv
 import json
 import os
 import re
@@ -91,6 +92,23 @@ def _eia_page(address: str, query: dict[str, str | int], offset: int) -> tuple[l
         raise DownloadError("the reply holds no prices") from None
 
 
+def ecb(currency: str) -> bytes:
+    """Fetch the European Central Bank's reference rate: so much of a currency for a euro."""
+    if not re.fullmatch("[A-Za-z]{3}", currency):
+        raise DownloadError("the id must be a currency's code, as in ecb:USD")
+    base = os.environ.get("CRUDECAST_ECB_URL") or "https://data-api.ecb.europa.eu"
+    address = f"{base.rstrip('/')}/service/data/EXR/D.{currency.upper()}.EUR.SP00.A"
+    reply = get(address, {"format": "csvdata"}).decode("utf-8-sig", "replace")
+    try:
+        rows = csv.DictReader(reply.splitlines(), restval="")
+        lines = [f"{row['TIME_PERIOD']},{row['OBS_VALUE']}" for row in rows]
+    except (KeyError, csv.Error):
+        lines = []
+    if not lines:
+        raise DownloadError("the reply holds no prices")
+    return "\n".join(["date,close", *lines]).encode()
+
+
 def yahoo(ticker: str) -> bytes:
     """Fetch unadjusted daily bars through yfinance, dated in the exchange's own time zone."""
     try:
@@ -107,7 +125,7 @@ def yahoo(ticker: str) -> bytes:
     return bars.to_csv(index_label="date", date_format="%Y-%m-%d").encode()
 
 
-SERVICES = {"fred": fred, "eia": eia, "yahoo": yahoo}
+SERVICES = {"fred": fred, "eia": eia, "ecb": ecb, "yahoo": yahoo}
 
 
 def usual_publication(address: str, frequency: str) -> Publication | None:
