@@ -126,6 +126,12 @@ def test_a_one_letter_root_is_told_from_a_rank(write):
     np.testing.assert_array_equal(curve, [[74, 73], [72, 71]])
 
 
+def test_trade_dates_may_be_serial_numbers(write):
+    frame = long(MONTHS[0].split("|"))
+    frame["Date"] = frame["Date"].map(dict(zip(DAYS, (45523, 45524, 45525), strict=True)))
+    np.testing.assert_array_equal(curve_of(write(frame), "wti"), BY_RANK)
+
+
 def test_a_one_digit_year_is_told_from_the_date(write):
     rows = "2014-08-19,CLU4,95\n2014-08-19,CLV4,94\n2024-08-19,CLU4,74\n2024-08-19,CLV4,73\n"
     np.testing.assert_array_equal(
@@ -152,6 +158,8 @@ def test_later_rows_are_cut_at_as_of(write, shape):
         ("Contract,Last,Time\nCLV24,73.8,8/23/2024\nCLX24,72.9,8/22/2024\n", "2024-08-23"),
         ("Settlements of 23 Aug 2024\n\nMonth\tSettle\nOCT 24\t73.8\nNOV 24\t72.9\n", "2024-08-23"),
         ("date,month,close\n2024-08-23,2024-10,73.8\n2024-08-23,2024-11,72.9\n", "2024-08-23"),
+        ("Saved on 2024-08-24\nMonth,Settle\nOCT 24,73.8\nNOV 24,72.9\n", "2024-08-23"),
+        ("Template of 2017-12-01\nMonth,Settle\n-,USD\nOCT 24,73.8\nNOV 24,72.9\n", None),
         ("contract,2024-08-23\nCLV24,73.8\nCLX24,72.9\n", "2024-08-23"),
     ],
 )

@@ -74,6 +74,6 @@ def test_text_in_the_volume_is_reported_and_not_refused(bars):
 
 def test_the_unit_and_the_columns_are_reported(write):
     (quotes,) = series_of(write("Day,Adj Close,Close (USD/bbl)\n2024-01-15,1,70.5\n", "oil.csv"))
-    assert (quotes.name, quotes.unit) == ("oil", "USD/bbl")
+    assert (quotes.name, quotes.unit) == ("oil", "USD/barrel")
     assert quotes.taken == {"date": "Day", "close": "Close (USD/bbl)"}
     assert "left 'Adj Close'" in quotes.notes[0]

@@ -12,7 +12,7 @@ from crudecast.feeds.options import Reading
 from crudecast.feeds.reading.dates import AmbiguousDates, is_clock, is_date, parse_dates
 from crudecast.feeds.reading.files import read_rows
 from crudecast.feeds.reading.grids import Grid
-from crudecast.feeds.reading.layout import Rows
+from crudecast.feeds.reading.layout import Rows, main_row
 from crudecast.feeds.reading.numerals import decimal_mark, is_number
 from crudecast.feeds.reading.shapes import CellError, as_text
 from crudecast.feeds.reading.tables import DateFormatNeeded
@@ -25,7 +25,7 @@ _WRITTEN_DAY = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[ -][^\W\d]{3,9}[ -]\d{4}|[^\W\d]{3,9}\.? \d\d?, \d{4}"
 )
 _OTHER_DATES = re.compile("expir|matur|deliver|notice|last trad|first|start|end", re.IGNORECASE)
-_LONG_WEEKEND = 4
+_LONG_WEEKEND, _MONTHS_OFF = 4, 12
 
 
 def boards_in(
@@ -81,7 +81,7 @@ def _find_board(rows: Rows) -> tuple[list[str], list[int], int] | None:
     if not priced:
         return None
     above = [row for row in rows[: priced[0]] if sum(map(bool, row)) > 1]
-    heading = next((row for row in reversed(above) if not any(map(contract_in, row))), [])
+    heading = main_row([row for row in above if not any(map(contract_in, row))])
     if above and any(contracts_in(above[-1][1:])):
         return None
     columns = list(zip_longest(heading, *(rows[place] for place in priced), fillvalue=""))
@@ -115,14 +115,19 @@ def _own_date(
     traded = None
     for at, (name, *cells) in enumerate(columns):
         dates = [cell for cell in cells if is_date(cell, date_format)]
-        months = len(set(dates)) > 1 and all(map(contract_in, dates))
-        if at == contracts or months or not dates or _OTHER_DATES.search(name):
+        deliveries = len(set(dates)) > 1 and all(map(contract_in, dates))
+        if at == contracts or deliveries or not dates or _OTHER_DATES.search(name):
             continue
         if not any(map(is_clock, cells)):
             return newest(dates)
         traded = newest(dates)
     around = (", ".join(row) for place, row in enumerate(rows) if place not in places)
     if dates := [day for text in around for day in _WRITTEN_DAY.findall(text) if is_date(day)]:
-        return newest(dates)
+        # A page may be saved at the weekend, and a title may hold a date of something else.
+        day = np.busday_offset(newest(dates), 0, roll="backward")
+        named = filter(None, contracts_in([rows[place][contracts] for place in places]))
+        months = [each.delivery(day) for each in named if each.month]
+        if not months or abs(min(months) - day.astype("M8[M]")).astype(int) <= _MONTHS_OFF:
+            return day
     # Contracts that traded on the board's own day show a time, and the rest an earlier date.
     return None if traded is None or 0 < (last - traded).astype(int) <= _LONG_WEEKEND else traded

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from crudecast.feeds.reading.dates import is_date
+from crudecast.feeds.reading.dates import date_count, is_date
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.shapes import as_text, as_texts, plain, spread
@@ -31,7 +31,7 @@ _NAMED_MONTH = re.compile(r"\b(?:0?1[ -])?([^\W\d]{3,9})\.?[ /-]*'?(\d{4}|\d\d)\
 _YEAR, _MONTH = r"(?P<year>(?:19|20)\d\d)", r"(?P<month>0?[1-9]|1[0-2])"
 # A spreadsheet keeps a month as its first day, so whichever number is not 1 is the month.
 _NUMBERED_MONTHS = (
-    rf"{_YEAR}[-/.M]?{_MONTH}(?:[-/.]0?1(?:[ T]00:00:00)?)?",
+    rf"{_YEAR}[-/.M ]?{_MONTH}(?:[-/.]0?1(?:[ T]00:00:00)?)?",
     rf"(?:0?1[-/.])?{_MONTH}[-/.]{_YEAR}",
     rf"{_MONTH}[-/.]0?1[-/.]{_YEAR}",
 )
@@ -90,15 +90,21 @@ def sample_of(cells: np.ndarray) -> list[str]:
 
 def by_trade_date(grid: Grid) -> Grid:
     """Date a grid by its trade dates alone, where its delivery months look like dates too."""
-    if len(grid.dated) < 2:
-        return grid
     names, _ = name_columns(grid.header, len(grid.columns))
     samples = [sample_of(cells) for cells in grid.columns]
     # In a table of few rows, a heading such as 2024-09 makes its prices pass for dates.
     dated = [at for at in grid.dated if any(map(is_date, samples[at]))] or grid.dated
+    # Serial numbers are passed over as dates wherever months are spelt out beside them.
+    dated = dated + [
+        at
+        for at, name in enumerate(names)
+        if at not in dated
+        and "date" in words_of(name)
+        and any(date_count(cell) > 0 for cell in samples[at])
+    ]
     contracts = [names_contracts(*column) for column in zip(names, samples, strict=True)]
     if not any(contracts):
-        return replace(grid, dated=dated)
+        return replace(grid, dated=[at for at in dated if at in grid.dated])
 
     def doubts(at: int) -> tuple[bool, ...]:
         plain_date = "date" in words_of(names[at]) and meaning(names[at])[0] == "date"

@@ -57,14 +57,15 @@ def _headed_columns(table: DatedTable, columns: Sequence[Column]) -> dict[Contra
     rivals: dict[Contract, list[Column]] = {}
     named = contracts_in([column.name for column in columns])
     for column, contract in zip(columns, named, strict=True):
-        labelled = [each for each in (contract, *map(contract_in, column.labels)) if each]
+        above = [contract_in(label) for label in column.labels if label != column.name]
+        labelled = [each for each in (contract, *above) if each]
         if labelled and meaning(column.name)[0] not in _NO_CLOSES:
             best = next((each for each in labelled if each.market), labelled[0])
             rivals.setdefault(best, []).append(column)
-    for contract, (first, *others) in rivals.items():
-        others = rivals[contract] = sorted([first, *others], key=_distrust)
-        if others[1:] and _distrust(others[0]) == _distrust(others[1]):
-            name = first.name if contract.rank is None else f"m{contract.rank}"
+    for contract, found in rivals.items():
+        found.sort(key=_distrust)
+        if found[1:] and _distrust(found[0]) == _distrust(found[1]):
+            name = found[0].name if contract.rank is None else f"m{contract.rank}"
             raise InputError(f"{table.label} has two columns for {name}. Rename or remove one.")
     return {contract: found[0] for contract, found in rivals.items()}
 

@@ -135,7 +135,7 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
     if given:
         if shift := int(min(given) == 0):
             notes.append("The ranks start from 0, so that is taken to be the front contract, m1.")
-        ranks, count = np.array(given)[which] + shift, max(given) + shift
+        ranks, listed = np.array(given)[which] + shift, np.unique(given) + shift
     else:
         ranks = _ranks(strips, which, rows, index, market) if len(prices) else rows
         if market is None:
@@ -152,16 +152,16 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
         if expired := int(np.sum(ranks < 1)):
             notes.append(f"Left out {counted(expired, 'price')} of contracts that had expired.")
         which, rows, prices, ranks = (each[ranks >= 1] for each in (which, rows, prices, ranks))
-        count = int(ranks.max(initial=1))
+        listed = np.arange(ranks.max(initial=1)) + 1
 
-    table = np.full((len(index), count), np.nan)
-    table[rows, ranks - 1] = prices
-    for at in np.flatnonzero(table[rows, ranks - 1] != prices)[:1]:
+    table, places = np.full((len(index), len(listed)), np.nan), listed.searchsorted(ranks)
+    table[rows, places] = prices
+    for at in np.flatnonzero(table[rows, places] != prices)[:1]:
         raise InputError(
             f"{label} has two prices for {strips[which[at]].label} on"
             f" {index[rows[at]].astype('M8[D]')}. Name each contract once."
         )
-    names = [f"m{rank + 1}" for rank in range(count)]
+    names = [f"m{rank}" for rank in listed]
     curve = pd.DataFrame(table, pd.DatetimeIndex(index, name="date"), names)
     if len(curve) and (empty := list(curve.columns[curve.isna().all()])):
         more = f" and {len(empty) - 6} more" if empty[6:] else ""

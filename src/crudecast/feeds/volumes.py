@@ -126,8 +126,6 @@ def _measures(table: DatedTable, column: Column, units: Column | None) -> list[s
 def _conversions(measures: list[str], history: History) -> tuple[Floats, list[str]]:
     """Give the factor that takes each row to the price's measure, and a note for each factor."""
     priced = (unit_in(history.unit) or Unit()).measure
-    instrument, entry = INSTRUMENTS.get(history.calendar.market or ""), look_up(history.name)
-    density = (entry and entry.barrels_a_tonne) or (instrument and instrument.barrels_a_tonne)
     factors, notes = {"": 1.0, priced: 1.0}, []
     for measure in sorted(set(measures) - factors.keys()):
         counts = f"{flag('volumes')} counts {measure}s"
@@ -136,7 +134,7 @@ def _conversions(measures: list[str], history: History) -> tuple[Floats, list[st
                 f"{counts}, and the price's unit is unknown. Give it with {flag('unit')}, as in"
                 f" USD/{measure}."
             )
-        if (factor := measures_in(measure, priced, density)) is None:
+        if (factor := measures_in(measure, priced, _density(history))) is None:
             weighed = measures_in(measure, priced, 1.0) is not None
             raise InputError(
                 f"{counts}, and the price is in {history.unit}. Give the quantities in {priced}s"
@@ -145,6 +143,16 @@ def _conversions(measures: list[str], history: History) -> tuple[Floats, list[st
         factors[measure] = factor
         notes.append(f"Converted {measure}s to {priced}s, at {factor:.6g} {priced}s a {measure}.")
     return np.array([factors[measure] for measure in measures]), notes
+
+
+def _density(history: History) -> float | None:
+    """Give the barrels in a tonne: a named fuel's, known by its name or id, or its market's."""
+    ids = (f"fred:{history.taken.get('close')}", f"eia:{history.name}")
+    for entry in filter(None, map(look_up, (history.name, *ids))):
+        if entry.barrels_a_tonne:
+            return entry.barrels_a_tonne
+    market = history.calendar.market
+    return INSTRUMENTS[market].barrels_a_tonne if market else None
 
 
 def _refuse_undated(table: DatedTable) -> None:
