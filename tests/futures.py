@@ -21,6 +21,24 @@ def still_contracts(end, rows=200, spread=2.0, listed=6):
     return pd.DataFrame({f"m{n + 1}": front + spread * n for n in range(listed)}, days)
 
 
+def moving_contracts(market, rows=330, slope=1.0, seed=0, end="2021-02-01"):
+    """Trading days, prices by delivery month, and each day's front month among those columns."""
+    days, rng = pd.bdate_range(end=end, periods=rows), np.random.default_rng(seed)
+    days = days[Calendar(market=market).is_open(days.to_numpy())]
+    fronts = front_month(market, days.to_numpy()).astype(int)
+    fronts -= fronts[0]
+    listed = fronts[-1] + 15
+    shape = 70 + slope * np.arange(listed) + rng.normal(0, 0.7, listed)
+    moves = rng.normal(0, 0.6, (len(days), 1)) + rng.normal(0, 0.04, (len(days), listed))
+    return days, shape + moves.cumsum(axis=0), fronts
+
+
+def by_rank(days, months, fronts):
+    """Lay ``moving_contracts`` out as a curve, m1 to m14."""
+    prices = np.take_along_axis(months, fronts[:, None] + np.arange(14), axis=1)
+    return pd.DataFrame(prices, days, [f"m{n}" for n in range(1, 15)])
+
+
 def gaussian_walk(rows=4000, seed=0, level=1000.0):
     """Independent normal changes with a deviation of one."""
     changes = np.random.default_rng(seed).normal(size=rows)

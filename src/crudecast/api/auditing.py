@@ -70,6 +70,7 @@ def _of_function(run: Run[AuditRequest]) -> dict[str, Any]:
     request, function = run.request, run.request.function
     function = plugins.find(function) if isinstance(function, str) else function
     history = run.only(run.read(request.source, request))
+    run.unused("the function is given the prices alone", "horizon", "drivers", "curve")
     before, checks = study.outputs(function, history), []
     for row in study.spread_over(between(request)(history, 0), request.cutoffs or 10):
         after = study.outputs(function, study.with_other_future(history, row, request.seed))

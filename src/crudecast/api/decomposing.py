@@ -16,7 +16,7 @@ from crudecast.engine.settings import check_names, configure
 from crudecast.errors import InputError
 from crudecast.forecasters.findings import Components
 from crudecast.forecasters.point.decompositions import Ceemdan, Vmd
-from crudecast.market.history import History
+from crudecast.market.history import ROLL, History
 from crudecast.views.listings import DecompositionView
 
 _ENTROPY_ROWS = 5000
@@ -26,6 +26,8 @@ _METHODS = {"vmd": Vmd(window=1024, padding=0), "ceemdan": Ceemdan(padding=0)}
 
 class Decomposed(Result):
     """The columns ``date, close, vmd-mode-1, ...``; each method's columns sum to ``close``.
+
+    For a future they include ``vmd-rolls`` and so on, which keeps its rolls out of the modes.
 
     Attributes:
         summaries: By method, each component's period, deviation, entropy and last value.
@@ -59,10 +61,15 @@ def run_decompose(run: Run[DecomposeRequest]) -> Decomposed:
         )
     with run.progress():
         found = [
-            each.described(each.tune(history, request.seed), history.dates, history.close)
+            each.described(each.tune(history, request.seed), history.dates, history.held)
             for each in configure(methods, settings)
         ]
-    columns = {f"{each.method}-{name}": part for each in found for name, part in each.parts.items()}
+    rolls = {"rolls": history.close - history.held} if ROLL in history.columns else {}
+    columns = {
+        f"{each.method}-{name}": part
+        for each in found
+        for name, part in (dict(each.parts) | rolls).items()
+    }
     return run.result(
         Decomposed,
         "Components of {}",

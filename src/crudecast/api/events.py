@@ -64,7 +64,7 @@ def run_events(run: Run[EventsRequest]) -> Events:
     """
     request, first = run.request, run.histories[0]
     # Later prices must not choose the edges of an earlier cutoff.
-    seen = first if request.live else first.rows(0, first.dates.searchsorted(request.start) + 1)
+    seen = first if request.live else first.rows(0, between(request)(first, 0)[0] + 1)
     buckets = request.buckets or Buckets.suiting(seen)
     if not request.buckets and len({Buckets.suiting(each) for each in run.histories}) > 1:
         buckets = Buckets((5.0, 12.0, 20.0), percent=True)

@@ -54,6 +54,8 @@ class Request(Options):
     """One question. The command line and the library both build it."""
 
     command: ClassVar[str]
+    follows_curve: ClassVar[bool] = False
+    """Whether a curve is of use even for a series that is none of its contracts."""
 
     @property
     def live(self) -> bool:

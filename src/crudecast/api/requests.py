@@ -145,6 +145,7 @@ class OutlookRequest(Simulated, Replayable):
     """What will monthly averages be, and my fuel bill?"""
 
     command = "outlook"
+    follows_curve = True
     months: shared.MonthsAhead = 12
     level: shared.Levels = shared.LEVELS
     volumes: Annotated[Source, Option("FILE", "Quantities to buy: month, volume.")] = None
@@ -173,6 +174,7 @@ class PathsRequest(Simulated):
     """Which ways could the price go?"""
 
     command = "paths"
+    follows_curve = True
     horizon: shared.FarHorizon = 10
 
 
@@ -180,6 +182,7 @@ class BriefRequest(Sourced, Loading, Running):
     """All of today's answers on one page."""
 
     command = "brief"
+    follows_curve = True
     horizon: shared.Horizon = 10
     months: shared.MonthsAhead = 12
     above: shared.Above = None
@@ -240,6 +243,7 @@ class DecomposeRequest(Sourced, Span):
         "vmd",
         "ceemdan",
     )
+    curve: Curves = None
     settings: shared.Settings = None
     seed: shared.Seed = 0
 

@@ -80,6 +80,8 @@ def run_risk(run: Run[RiskRequest]) -> Risk | RiskBacktest:
     record = RiskRecord.of(table, history, name, position, horizon)
     fields = {"history": history, "position": position, "horizon": horizon, "record": record}
     if not request.live:
+        if horizon <= BANDED_STEPS:
+            run.unused(f"up to {BANDED_STEPS} steps the record needs no paths", "paths")
         if rolled := np.isnan(table["pnl"][walked.cutoffs + horizon < len(history)]).sum():
             run.notes.append(
                 f"{rolled:,} of {len(table):,} cutoffs are not scored, since the contract changes"

@@ -15,11 +15,13 @@ from crudecast.api.result import Result
 from crudecast.engine import Job, Model, Record
 from crudecast.engine.cache import results_cache
 from crudecast.engine.executors import Workers
+from crudecast.engine.settings import setting_names
 from crudecast.engine.walk import walk
 from crudecast.errors import InputError, flag
 from crudecast.feeds.event_files import read_event_calendar
 from crudecast.feeds.loading import load
 from crudecast.feeds.options import Loading, Reading, Source
+from crudecast.forecasters.registry import PRESETS
 from crudecast.inputs import Inputs
 from crudecast.market.curve import Roll, next_roll
 from crudecast.market.events import EventCalendar
@@ -60,6 +62,10 @@ class Run(Generic[R]):
         self._histories += histories
         for history in histories:
             self.note(history, history.notes)
+            rolling = any(each.ranks.any() for each in (history, *history.markets.values()))
+            if given["curve"] and not (rolling or self.request.follows_curve):
+                unused = f"The curve is not used, since {history.name} is none of its contracts."
+                self.note(history, [unused])
         return histories
 
     @cached_property
@@ -72,22 +78,19 @@ class Run(Generic[R]):
         months = MOST_MONTHS if getattr(asked, "volumes", None) is not None else months
         histories = self.read(asked.source, asked, usual=True, live=asked.live, months=months)
         self.notes += self.events.notes
-        daily = histories[0].calendar.frequency == "daily"
-        if getattr(self.request, "events", None) is not None and not daily:
-            self.notes.append(
-                f"{flag('events')} is not used, since events are dated by day and these bars are"
-                " not."
-            )
+        if histories[0].calendar.frequency != "daily":
+            self.unused("events are dated by day and these bars are not", "events")
         return [self.events.mark(history) for history in histories]
 
     @cached_property
     def events(self) -> EventCalendar:
         """The built-in events, with any that the request gives."""
-        own = (
-            getattr(self.request, name, None) for name in ("events", "surprises", "surprise_lag")
-        )
+        own = {
+            name: getattr(self.request, name, None)
+            for name in ("events", "surprises", "surprise_lag")
+        }
         gas = {history.calendar.market for history in self._histories} == {"natgas"}
-        return read_event_calendar(self._asked, *own, gas=gas)
+        return read_event_calendar(self._asked, **own, gas=gas)
 
     def only(self, histories: Sequence[History]) -> History:
         """Refuse a source with several series."""
@@ -103,6 +106,15 @@ class Run(Generic[R]):
         """Keep remarks for the user, naming the series where there are several."""
         prefix = f"{history.name}: " if len(self._histories) > 1 else ""
         self.notes += [prefix + note for note in notes]
+
+    def unused(self, why: str, *names: str) -> None:
+        """Say so if any of these options, which the answer has no use for, was given."""
+        for name in names:
+            given, usual = (
+                getattr(each, name, None) for each in (self.request, type(self.request))
+            )
+            if given is not None and (usual is None or given != usual):
+                self.notes.append(f"{flag(name)} is not used, since {why}.")
 
     def look_ahead(self, history: History, steps: int) -> None:
         """Have the result say what expiries within so many steps do to the quote."""
@@ -145,6 +157,9 @@ class Run(Generic[R]):
         with self.progress() as progress:
             workers = Workers(asked.jobs, asked.scheduler)
             walk(records, list(models.values()), workers, cache, progress, list(drawn.values()))
+        preset = PRESETS.get(getattr(asked, "preset", ""), {})
+        if not preset.keys() & setting_names(tuple(named.values())):
+            self.unused("it has nothing for these models", "preset")
         self._models |= dict.fromkeys(named.values())
         for record in () if made_up else records:
             self.note(record.history, record.notes)

@@ -55,6 +55,11 @@ def settings_of(tree: Any) -> dict[str, tuple[Any, str]]:
     }
 
 
+def setting_names(tree: Any) -> set[str]:
+    """List each setting as both ``part.name`` and ``name``."""
+    return {form for name in settings_of(tree) for form in (name, name.partition(".")[2])}
+
+
 def check_names(tree: Any, values: Mapping[str, Any], also: Sequence[str] = ()) -> None:
     """Refuse a setting that no part of the tree has."""
     full = set(settings_of(tree))

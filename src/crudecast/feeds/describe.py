@@ -52,7 +52,7 @@ class Description:
 def describe(series: History) -> Description:
     """Describe a series' closes."""
     dates, close, label = series.dates, series.close, series.calendar.label
-    missing, change = missing_bars(dates, series.calendar), np.diff(close)
+    missing, change = missing_bars(dates, series.calendar), np.nan_to_num(series.moves[1:])
     # Scaled, so that fourth powers neither overflow nor vanish.
     scale = float(np.ptp(close)) or np.nan
     centred = (close - close.mean()) / scale

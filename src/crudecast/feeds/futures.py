@@ -54,7 +54,7 @@ def roll_notes(history: Quotes) -> list[str]:
         )
     elif rank > 1:
         notes.append(f"The prices are those of m{rank}, and roll as that contract does.")
-    if unknown := int(np.isnan(history.columns.get(ROLL, 0)).sum()):
+    if unknown := int(np.isnan(history.moves[1:]).sum()):
         notes.append(
             f"The contract changes on {counted(unknown, 'day')} by an unknown amount, so those"
             f" changes count as no move; a {flag('curve')} for those days gives it."
@@ -95,7 +95,7 @@ def _in_unit_of(quotes: Quotes, curve: pd.DataFrame) -> tuple[pd.DataFrame, list
     ours = unit_in(quotes.unit)
     if curve.empty or not (ours and theirs) or ours == theirs:
         return curve, notes
-    factor = price_factor(theirs, ours, instrument and instrument.barrels_a_tonne)
+    factor = price_factor(theirs, ours, instrument.barrels_a_tonne if instrument else None)
     # A curve that names no unit may be in the market's, or already in the series' own.
     first = curve.bfill(axis=1).iloc[:, 0].dropna()
     close = quotes.close[min(quotes.dates.searchsorted(first.index[0]), len(quotes) - 1)]

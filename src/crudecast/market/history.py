@@ -152,7 +152,11 @@ class History:
     def moves(self) -> Floats:
         """Each row's change less its roll; NaN first, and on a roll of unknown size."""
         changes = np.diff(self.close, prepend=np.nan)
-        return self._rounded(changes - self[ROLL], self.close) if ROLL in self.columns else changes
+        if ROLL not in self.columns:
+            return changes
+        # Once a curve has shown the series to be no contract, it had no unknown rolls either.
+        rolls = self[ROLL] if self[RANK][-1:].any() else np.nan_to_num(self[ROLL])
+        return self._rounded(changes - rolls, self.close)
 
     @property
     def steps(self) -> Floats:

@@ -1,8 +1,9 @@
 """How far a quote may jump at a roll that no curve gives, and what that does to its bands."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from crudecast.arrays import Floats, Ints
 from crudecast.market.history import ROLL, History
@@ -49,7 +50,8 @@ def widened(quantiles: Floats, probabilities: Floats, doubt: Floats) -> Floats:
     if not doubt.any():
         return quantiles
     centre = quantiles[..., probabilities == 0.5]
-    jumps = np.minimum(doubt[..., None] * np.abs(ndtri(probabilities)), 1) * quantiles
+    deviations = np.abs(list(map(NormalDist().inv_cdf, probabilities)))
+    jumps = np.minimum(doubt[..., None] * deviations, 1) * quantiles
     return np.sort(centre + np.sign(probabilities - 0.5) * np.hypot(quantiles - centre, jumps))
 
 

@@ -144,7 +144,7 @@ def is_date(cell: str, date_format: str | None = None) -> bool:
     """Tell whether a cell is written as a date, be it a real day or not."""
     if _spelling(shape_of(cell)):
         return True
-    return bool(date_format and not np.isnat(_by_format(np.array([cell], object), date_format)[0]))
+    return bool(date_format and not np.isnat(by_format(np.array([cell], object), date_format)[0]))
 
 
 def date_count(cell: str) -> float:
@@ -177,7 +177,7 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
         The times as written, NaT where a cell is no date; and the seconds by which each is ahead
         of UTC, 0 where none is given.
     """
-    dates = _by_format(cells, date_format) if date_format else np.full(len(cells), NO_DATE)
+    dates = by_format(cells, date_format) if date_format else np.full(len(cells), NO_DATE)
     offsets = np.zeros(len(cells), np.int64)
     rest = np.flatnonzero(np.isnat(dates))
     groups = [
@@ -298,7 +298,8 @@ def _refuse_half_converted(dates: Dates, textual: Ints, cells: Cells) -> None:
         )
 
 
-def _by_format(cells: Cells, date_format: str) -> Dates:
+def by_format(cells: Cells, date_format: str) -> Dates:
+    """Read the cells that fit a format, and give NaT for the rest."""
     try:
         if not re.search("%[YyGcx]", date_format):
             raise ValueError
@@ -318,7 +319,7 @@ def _from_counts(values: Floats) -> Dates:
     unit, inside = _COUNTS[kind][2], fits[kind]
     dates = np.full(len(values), NO_DATE)
     if isinstance(unit, str):
-        dates[inside] = _by_format(values[inside].astype(np.int64).astype(str), unit)
+        dates[inside] = by_format(values[inside].astype(np.int64).astype(str), unit)
     else:
         origin = _SERIAL_OF_1970 if unit == 86_400 else 0
         seconds = (values[inside] - origin) * unit

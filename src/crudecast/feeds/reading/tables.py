@@ -9,7 +9,13 @@ import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.errors import InputError, flag
-from crudecast.feeds.reading.dates import AmbiguousDates, is_clock, parse_clocks, parse_dates
+from crudecast.feeds.reading.dates import (
+    AmbiguousDates,
+    by_format,
+    is_clock,
+    parse_clocks,
+    parse_dates,
+)
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number, parse_numbers
@@ -189,6 +195,10 @@ def _date_rows(
         kind = DateFormatNeeded if isinstance(error, AmbiguousDates) else InputError
         raise kind(f"{label}, {_place(grid)} {grid.lines[error.row]}: {error}") from None
     notes = []
+    if date_format and np.isnat(by_format(texts[:: len(texts) // 50 + 1], date_format)).all():
+        notes.append(
+            f"{flag('date_format')} is not used for {label}, whose dates are plain without."
+        )
     if skipped:
         where = f"{_place(grid)} {grid.lines[skipped[0]]}"
         notes.append(f"Skipped {counted(len(skipped), 'row')} with no date, from {where}.")

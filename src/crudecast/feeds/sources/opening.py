@@ -87,7 +87,10 @@ def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Op
     sheet, date_format, no_cache = options.sheet, options.date_format, options.no_cache
     if isinstance(source, pd.DataFrame | pd.Series):
         label = f"The {type(source).__name__}"
-        return Opened("", _tables(find(source, label, None, options), label, date_format))
+        unused = (name for name in ("sheet", "encoding") if getattr(options, name))
+        notes = tuple(f"{name} is not used, since {label.lower()} is no file." for name in unused)
+        tables = _tables(find(source, label, None, options), label, date_format)
+        return Opened("", tables, notes=notes)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A source cannot be of type {type(source).__name__}. "
