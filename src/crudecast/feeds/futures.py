@@ -95,7 +95,7 @@ def _in_unit_of(quotes: Quotes, curve: pd.DataFrame) -> tuple[pd.DataFrame, list
     ours = unit_in(quotes.unit)
     if curve.empty or not (ours and theirs) or ours == theirs:
         return curve, notes
-    factor = price_factor(theirs, ours, instrument.barrels_a_tonne if instrument else None)
+    factor = price_factor(theirs, ours, quotes.density)
     # A curve that names no unit may be in the market's, or already in the series' own.
     first = curve.bfill(axis=1).iloc[:, 0].dropna()
     close = quotes.close[min(quotes.dates.searchsorted(first.index[0]), len(quotes) - 1)]

@@ -200,7 +200,9 @@ def _completed(quotes: Quotes) -> History:
     dates, calendar = quotes.dates, quotes.calendar
     columns = {**quotes.columns, STEPS: steps_taken(dates, calendar)}
     reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
-    return History(quotes.name, dates, columns, calendar, *reading, quotes.bridge)
+    return History(
+        quotes.name, dates, columns, calendar, *reading, quotes.bridge, quotes.barrels_a_tonne
+    )
 
 
 def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:

@@ -177,6 +177,7 @@ def _quotes(
         publication=(
             entry.publication if entry else usual_publication(opened.address, calendar.frequency)
         ),
+        barrels_a_tonne=entry.barrels_a_tonne if entry else None,
         entry=entry,
         address=opened.address,
         rank=identity.rank,

@@ -14,9 +14,7 @@ from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
 from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
-from crudecast.feeds.sources.catalogue import look_up
 from crudecast.market.history import History
-from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.units import MEASURES, Unit, measure_named, measures_in, unit_in
 
 _SCALES = re.compile(
@@ -134,7 +132,7 @@ def _conversions(measures: list[str], history: History) -> tuple[Floats, list[st
                 f"{counts}, and the price's unit is unknown. Give it with {flag('unit')}, as in"
                 f" USD/{measure}."
             )
-        if (factor := measures_in(measure, priced, _density(history))) is None:
+        if (factor := measures_in(measure, priced, history.density)) is None:
             weighed = measures_in(measure, priced, 1.0) is not None
             raise InputError(
                 f"{counts}, and the price is in {history.unit}. Give the quantities in {priced}s"
@@ -143,16 +141,6 @@ def _conversions(measures: list[str], history: History) -> tuple[Floats, list[st
         factors[measure] = factor
         notes.append(f"Converted {measure}s to {priced}s, at {factor:.6g} {priced}s a {measure}.")
     return np.array([factors[measure] for measure in measures]), notes
-
-
-def _density(history: History) -> float | None:
-    """Give the barrels in a tonne: a named fuel's, known by its name or id, or its market's."""
-    ids = (f"fred:{history.taken.get('close')}", f"eia:{history.name}")
-    for entry in filter(None, map(look_up, (history.name, *ids))):
-        if entry.barrels_a_tonne:
-            return entry.barrels_a_tonne
-    market = history.calendar.market
-    return INSTRUMENTS[market].barrels_a_tonne if market else None
 
 
 def _refuse_undated(table: DatedTable) -> None:

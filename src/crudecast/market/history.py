@@ -8,6 +8,7 @@ import numpy as np
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.market.calendars import Calendar
+from crudecast.market.instruments import INSTRUMENTS
 
 DRIVER = "driver:"
 CURVE = "curve:"
@@ -59,6 +60,7 @@ class History:
         taken: The source's own name for each column that was read.
         dropped: How many of its rows were left out, by reason.
         bridge: The driver whose changes gave the estimated rows, if there are any.
+        barrels_a_tonne: The fuel's density, where it is not its market's.
         markets: Other series on their own calendars, such as the drivers, cut as this one is.
         published: For one of those, the moment at which each row became known.
     """
@@ -72,6 +74,7 @@ class History:
     taken: Mapping[str, str] = field(default_factory=dict)
     dropped: Mapping[str, int] = field(default_factory=dict)
     bridge: str | None = None
+    barrels_a_tonne: float | None = None
     markets: Markets = field(default_factory=Markets)
     published: Dates | None = None
 
@@ -114,6 +117,12 @@ class History:
             for name, values in self.columns.items()
             if name.startswith(prefix)
         }
+
+    @property
+    def density(self) -> float | None:
+        """The barrels in a tonne of the fuel, if that is known."""
+        market = INSTRUMENTS.get(self.calendar.market or "")
+        return self.barrels_a_tonne or (market.barrels_a_tonne if market else None)
 
     @property
     def known(self) -> Dates:
