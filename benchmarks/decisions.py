@@ -1,8 +1,7 @@
-"""Score the value at risk and the monthly outlook on real prices, and time them.
+"""Score the value at risk on real prices, and time the commands that draw paths.
 
-Usage: ``python -m benchmarks.decisions FOLDER [risk] [outlook] [speed]``. The folder holds
-wti_futures.csv, brent_futures.csv, their *_first_two_months.csv, brent_spot.csv and
-brent_curve.csv.
+Usage: ``python -m benchmarks.decisions FOLDER [risk] [speed]``. The folder holds wti_futures.csv,
+brent_futures.csv and their *_first_two_months.csv.
 """
 
 import sys
@@ -45,29 +44,6 @@ def risk(folder: Path) -> list[dict]:
     return rows
 
 
-def outlook(folder: Path) -> list[dict]:
-    """Brent's monthly averages from 2007: squared errors over the last close's."""
-    rows = []
-    for market in (None, "brent"):
-        scores = crudecast.outlook(
-            folder / "brent_spot.csv",
-            curve=folder / "brent_curve.csv",
-            market=market,
-            months=24,
-            start="2007-01-01",
-            **QUIET,
-        ).scores.set_index("months")
-        year = scores.loc[1:12]
-        held = (year["in-80"] * year["n"]).sum() / year["n"].sum()
-        rows.append(
-            {"Market": market or "not given"}
-            | {f"Month {month}": f"{scores['auto'][month]:.3f}" for month in (1, 3, 12, 24)}
-            | {"In the 80% band, months 1-12": f"{held:.1%}"}
-            | {"By month": f"{year['in-80'].min():.1%} to {year['in-80'].max():.1%}"}
-        )
-    return rows
-
-
 def speed(folder: Path) -> list[dict]:
     """Processor seconds on one core, without the cache and with it."""
     source = folder / "wti_futures.csv"
@@ -87,7 +63,7 @@ def speed(folder: Path) -> list[dict]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (risk, outlook, speed)}
+    parts = {part.__name__: part for part in (risk, speed)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= parts.keys():
         sys.exit(__doc__)
     for name in sys.argv[2:] or parts:

@@ -124,6 +124,12 @@ class RiskRequest(Simulated, Replayable):
     above: shared.Above = None
     below: shared.Below = None
 
+    @property
+    def follows_curve(self) -> bool:  # type: ignore[override]
+        from crudecast.forecasters.scenarios.paths import BANDED_STEPS
+
+        return self.live or self.horizon > BANDED_STEPS
+
     def check(self) -> None:
         super().check()
         odds, position = self.above or self.below, flag("position")

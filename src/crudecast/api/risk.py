@@ -64,9 +64,9 @@ def run_risk(run: Run[RiskRequest]) -> Risk | RiskBacktest:
     request, (name, bands) = run.request, density_model(run.request)
     history, horizon, position = run.only(run.histories), request.horizon, request.position
     # The odds are on the quote, which unlike a position does jump at a roll.
-    quote = paths_model(request, bands, history, Steps(horizon), follows="quote")
+    quote = paths_model(request, bands, history, Steps(horizon))
     if horizon > BANDED_STEPS:
-        bands = paths_model(request, bands, history, Steps(horizon, horizon), follows="contract")
+        bands = paths_model(request, bands, history, Steps(horizon, horizon), held=True)
     # A record past the banded steps needs paths at every cutoff, which is too slow for today.
     cutoffs = recent if position and horizon <= BANDED_STEPS else today
     [walked] = run.walk(

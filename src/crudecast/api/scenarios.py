@@ -10,6 +10,7 @@ from crudecast.engine import Model, Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.forecasters import registry
 from crudecast.forecasters.scenarios.paths import Paths, Steps
+from crudecast.market.curve import Curve
 from crudecast.market.history import History
 from crudecast.options import whole
 
@@ -31,6 +32,7 @@ def paths_model(
 ) -> Paths:
     """Carry a density model on as paths, refusing too long a horizon or too many for memory."""
     steps = periods.length(history)
+    Curve.of(history)  # It refuses one in other units, which should not wait for the walk.
     if type(periods) is Steps:
         whole(1, math.ceil(_MOST_YEARS * history.calendar.bars_per_year))(steps, flag("horizon"))
     if request.paths * steps > _MOST_PRICES:

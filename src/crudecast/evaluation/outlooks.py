@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.engine import Quantiles
 from crudecast.evaluation.layout import named
 from crudecast.evaluation.tracks import BENCHMARK, LAST_AVERAGE, tracks
-from crudecast.market.curve import Curve
+from crudecast.market.curve import Curve, curve_prices
 from crudecast.market.history import History
 from crudecast.market.months import days_through, monthly_averages
 from crudecast.scores.bands import picp
@@ -34,8 +34,8 @@ def outlook_table(
         BENCHMARK: monthly_averages(seen, ahead, np.full(len(left), seen.close[-1])),
         LAST_AVERAGE: settled[:over].iloc[-1],
     }
-    if curve := Curve.of(seen):
-        rivals["curve"] = monthly_averages(seen, ahead, curve.along(seen.calendar.market, left))
+    if Curve.of(seen):
+        rivals["curve"] = monthly_averages(seen, ahead, curve_prices(seen, len(left)))
     keys = {"unique_id": seen.name, "ds": months.end_time.normalize().as_unit("s")}
     keys |= {"cutoff": np.repeat(today, len(months)), "y": settled.reindex(months).to_numpy()}
     return pd.DataFrame(keys | named(model, forecast.bands(levels)) | rivals)

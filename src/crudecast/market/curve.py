@@ -9,6 +9,7 @@ from crudecast.arrays import Dates, Floats, Ints
 from crudecast.errors import InputError, flag
 from crudecast.market.contracts import FRESH_ROWS, RollsAhead
 from crudecast.market.expiry import expiry_dates, front_month
+from crudecast.market.forwards import Forwards
 from crudecast.market.history import CURVE, History
 
 _COMPARED_ROWS = 250
@@ -60,25 +61,6 @@ class Curve:
             numbers, prices = np.insert(numbers, at, rank), np.insert(prices, at, close[row])
         return cls(date, close[row], numbers, prices, rank)
 
-    def expiries(self, market: str | None) -> Dates:
-        """Date the expiry of m1, m2, ... up to the last. Without a market, they end each month."""
-        ahead = np.arange(self.numbers[-1])
-        if market is None:
-            return (self.date.astype("M8[M]") + 1 + ahead).astype("M8[D]") - 1
-        return expiry_dates(market, front_month(market, self.date) + ahead)
-
-    def along(self, market: str | None, dates: Dates) -> Floats:
-        """Price each date: straight between the contracts quoted, and flat beyond them.
-
-        A series of one rank is each contract until the next expiry. Any other price meets each
-        contract on its expiry.
-        """
-        days, ends = (each.astype("M8[D]").astype(int) for each in (dates, self.expiries(market)))
-        if self.rank:
-            return np.interp(self.rank + ends.searchsorted(days), self.numbers, self.prices)
-        passed = np.interp(days, ends, range(len(ends)))
-        return np.interp(1 + passed, self.numbers, self.prices)
-
 
 class Roll(NamedTuple):
     """The next ``expiry``, its ``jump``, and the first expiry whose jump is ``unknown``."""
@@ -94,22 +76,21 @@ def in_other_units(first: float, second: float) -> bool:
     return high > _OTHER_UNITS * low
 
 
-def curve_shifts(history: History, dates: Dates) -> Floats:
-    """Give the curve's shape: its price for each date less today's. Zero without a curve."""
-    curve = Curve.of(history)
-    if curve is None:
-        return np.zeros(len(dates))
-    prices = curve.along(history.calendar.market, np.append(history.dates[-1], dates))
-    return prices[1:] - prices[0]
+def curve_prices(history: History, steps: int) -> Floats:
+    """Price the steps after the last row by its curve, which must be fresh."""
+    forwards = Forwards.of(history.tail(FRESH_ROWS), steps)
+    assert forwards
+    last = np.array([len(forwards.prices) - 1])
+    return forwards.along(history.ranks[-1] or None, last, np.arange(1, steps + 1))[0]
 
 
 def curve_notes(history: History, dates: Dates) -> list[str]:
-    """Say what ``curve_shifts`` had to assume for these dates."""
+    """Say what has to be assumed to price these dates by the curve."""
     curve, market = Curve.of(history), history.calendar.market
     if curve is None:
-        stale = f"The curve has no prices in the last {FRESH_ROWS} rows, so the centre is flat."
+        stale = f"The curve has no prices in the last {FRESH_ROWS} rows, so it is not followed."
         return [stale] * bool(history.group(CURVE))
-    notes, last = [], curve.expiries(market)[-1]
+    notes, last = [], expiry_dates(market, front_month(market, curve.date) + curve.numbers - 1)[-1]
     if curve.date < history.dates[-1]:
         notes.append(f"The curve of {history.calendar.label(curve.date)} is used.")
     if market is None:
@@ -120,8 +101,8 @@ def curve_notes(history: History, dates: Dates) -> list[str]:
         )
     if (dates.astype("M8[D]") > last).any():
         notes.append(
-            f"The curve ends with m{curve.numbers[-1]}, which expires on {last}; the centre is"
-            " flat after that."
+            f"The curve ends with m{curve.numbers[-1]}, which expires on {last}; it is taken"
+            " to be flat after that."
         )
     return notes
 

@@ -9,9 +9,15 @@ from crudecast.market.calendars import business_days
 from crudecast.market.instruments import INSTRUMENTS
 
 
-def expiry_dates(market: str, delivery: Dates) -> Dates:
-    """Give the last trading day, as ``datetime64[D]``, of each delivery month's contract."""
-    months, instrument = np.asarray(delivery, "M8[M]"), INSTRUMENTS[market]
+def expiry_dates(market: str | None, delivery: Dates) -> Dates:
+    """Give the last trading day, as ``datetime64[D]``, of each delivery month's contract.
+
+    With no market it is taken to be the last day of the month before.
+    """
+    months = np.asarray(delivery, "M8[M]")
+    if market is None:
+        return months.astype("M8[D]") - 1
+    instrument = INSTRUMENTS[market]
     trading = business_days(instrument.business_days, months.min() - 2, months.max())
     dates = np.empty(months.shape, "M8[D]")
     for number, rule in enumerate(instrument.expiry):
@@ -24,7 +30,7 @@ def expiry_dates(market: str, delivery: Dates) -> Dates:
     return dates
 
 
-def front_month(market: str, dates: Dates | np.datetime64) -> Dates:
+def front_month(market: str | None, dates: Dates | np.datetime64) -> Dates:
     """Give the delivery month, ``datetime64[M]``, of the front contract on each date.
 
     A contract is still the front one on the day that it expires.
@@ -36,6 +42,6 @@ def front_month(market: str, dates: Dates | np.datetime64) -> Dates:
 
 
 @cache
-def _contracts(market: str, first_year: int, last_year: int) -> tuple[Dates, Dates]:
+def _contracts(market: str | None, first_year: int, last_year: int) -> tuple[Dates, Dates]:
     months = np.arange(12 * first_year, 12 * last_year + 16).astype("M8[M]")
     return months, expiry_dates(market, months)

@@ -10,9 +10,14 @@ _POSITIVE_SHARE = 0.99
 _DEEPEST_FALL = 0.95
 
 
+def stays_positive(close: Floats) -> bool:
+    """Tell a price, which moves in proportion to its level, from a spread."""
+    return bool(np.mean(close > 0) >= _POSITIVE_SHARE)
+
+
 def height_above_zero(history: History, prices: Floats) -> Floats:
     """Give how far these prices can fall; 0, for no limit, if the series is not a positive one."""
-    return np.maximum(prices, 0) * (np.mean(history.close > 0) >= _POSITIVE_SHARE)
+    return np.maximum(prices, 0) * stays_positive(history.close)
 
 
 def slowed(changes: Floats, height: Floats | float) -> Floats:

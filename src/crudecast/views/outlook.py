@@ -82,13 +82,19 @@ class OutlookView(View):
     def _centre_words(self) -> str:
         curve, name = self.result.curve, self.result.history.name
         if curve is None:
-            return f"With no futures curve, the centre stays at {self.result.model}'s forecast."
+            return (
+                f"With no futures curve, the centre starts at {self.result.model}'s forecast, and"
+                f" then drifts toward {name}'s usual level as far as its past supports that."
+            )
+        words = "The centre follows the futures curve, drawn a little toward the usual level."
+        if curve.rank:
+            return words
         gap = curve.close - curve.prices[0]
         size, contract = (wording.price(each, curve.close) for each in (abs(gap), curve.prices[0]))
         return (
-            f"The centre is the curve's shape applied to {name}'s own price. The gap between the"
-            f" two is {size}: {name} stands {'above' if gap > 0 else 'below' if gap else 'at'}"
-            f" the curve's m{curve.numbers[0]} of {contract}."
+            f"{words} {name} stands {size} {'below' if gap < 0 else 'above'} the curve's"
+            f" m{curve.numbers[0]} of {contract}, and any unusual part of that gap halves each"
+            " month."
         )
 
     def _bill_words(self, bill: Bill) -> str:

@@ -3,7 +3,9 @@ import pytest
 from arch.data import wti
 from scipy import stats
 
-from crudecast.forecasters.scenarios.bootstrap import simulate
+from crudecast.forecasters.scenarios.bootstrap import Projection, mirrored_draws, past_shocks
+from crudecast.forecasters.scenarios.long_view import LongView
+from crudecast.forecasters.scenarios.term_structure import Market
 from tests.futures import gaussian_walk, known_bands
 from tests.markets import history_of, walk_prices
 
@@ -12,7 +14,10 @@ WALK = history_of(gaussian_walk())
 
 def draw(history, steps, deviation=1.0, paths=20_000, seed=0):
     bands = known_bands(history, stats.norm(0, deviation).ppf, min(steps, 21))
-    return simulate(history, bands, np.zeros(steps), paths, seed).values
+    market, rng = Market.of(history), np.random.default_rng(seed)
+    shocks = past_shocks(market.returns)
+    ahead = Projection.of(LongView.fit(market), market, bands, steps)
+    return ahead.paths(shocks, mirrored_draws(rng, len(shocks), steps, paths))
 
 
 def test_a_longer_run_extends_a_shorter_and_a_seed_changes_it():
@@ -30,8 +35,9 @@ def test_two_years_of_oil_stay_positive_and_centred(oil):
     close = oil.close[-1]
     prices = draw(oil, 504, 0.02 * close) / close
     assert prices.min() > 0
-    assert np.median(prices[-1]) == pytest.approx(1, abs=0.015)
-    assert prices[-1].mean() == pytest.approx(1, abs=0.07)
+    # From 46 the centre drifts part of the way to the last years' mean of about 65.
+    assert 1 < np.median(prices[-1]) < 1.2
+    assert prices[-1].mean() == pytest.approx(np.median(prices[-1]), abs=0.07)
     assert 1.8 < np.quantile(prices[-1], 0.99) < 3
     assert prices.max() < 10
 

@@ -18,10 +18,8 @@ REPLAYS = {
 @pytest.fixture
 def draws(monkeypatch):
     """The cutoff of each set of paths drawn."""
-    cutoffs, simulate = [], paths.simulate
-    monkeypatch.setattr(
-        paths, "simulate", lambda *a: cutoffs.append(a[0].dates[-1]) or simulate(*a)
-    )
+    cutoffs, seeded = [], paths.seeded
+    monkeypatch.setattr(paths, "seeded", lambda *a: cutoffs.append(a[1].dates[-1]) or seeded(*a))
     return cutoffs
 
 

@@ -1,99 +1,163 @@
-"""Joint price paths: filtered historical simulation, whose first steps are given."""
+"""Price paths: a density model's distribution at first, and the long view from there."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from crudecast.arrays import Floats
-from crudecast.engine import Job, Quantiles, Scenarios
-from crudecast.engine.model import seeded
+from crudecast.engine import Quantiles
 from crudecast.features.returns import SETTLING_ROWS, Returns
-from crudecast.features.volatility import TRAINING_ROWS
 from crudecast.forecasters.density.bands import student
-from crudecast.market.floors import height_above_zero, slowed, unslowed
-from crudecast.market.history import History
+from crudecast.forecasters.scenarios.long_view import VOLATILITY_HALF_LIFE, LongView, volatility
+from crudecast.forecasters.scenarios.reversion import GAP_HALF_LIFE, closed
+from crudecast.forecasters.scenarios.term_structure import Market
+from crudecast.market.floors import slowed, unslowed
 
-_PERSISTENCE = 0.985
-"""The share of volatility's distance from normal that is left a step later."""
-_REACTION = 0.06
-"""How much a shock of twice the usual size raises volatility."""
-_LONG_MARGIN = 1.1
-"""Normal volatility over its past average, since months move more than their days add up to."""
+Draws = NDArray[np.uint16]
+
+_REACTION = 0.07 * np.sqrt(252)
+"""How much a shock of twice the usual size raises volatility, times root bars a year.
+
+Quasi-likelihood on four oil prices before 2017 gives 0.06 to 0.07 a day.
+"""
 _WILDEST = 4.0
-"""The most that volatility can grow to, as a multiple of normal, unless it starts higher."""
+"""The most that a path's volatility can grow to, as a multiple of the expected one."""
 _LARGEST_SHOCK = 8.0
-_MEAN_SIZE = np.sqrt(2 / np.pi)
-"""A normal variable's mean absolute value, in standard deviations."""
+_ROOM = 4.0
+"""Widths by which a price that is below zero already can fall further."""
 
 
-def simulate(
-    history: History, bands: Quantiles, shifts: Floats, paths: int, seed: int
-) -> Scenarios:
-    """Draw closes after the history's last date, (steps, paths).
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """Each step's distribution after one cutoff. Arrays have one entry a step.
 
-    The bootstrap says how the steps hang together. At each step that ``bands`` covers, the paths
-    keep their ranks and take its quantiles as their values; from there they carry on.
-
-    Args:
-        history: Only its last ``TRAINING_ROWS`` rows are read.
-        bands: The distribution of the contract held, over the first steps.
-        shifts: For each step, what rolls or the curve add to the price. At least as long as
-            ``bands``.
-        paths: How many to draw.
-        seed: With the cutoff's date, it fixes the draws. A longer run extends a shorter one.
+    Attributes:
+        centre: The median price.
+        widths: The mean absolute deviation from it, before falls are slowed.
+        heights: How far it can fall, or 0 for no limit.
+        sizes: The expected absolute shock, in any unit.
+        stretch: What multiplies the deviations of ``bands``, at each of its steps.
     """
-    history, seam = history.tail(TRAINING_ROWS), len(bands.median) - 1
-    rng = np.random.default_rng(seeded(Job(len(shifts), seed), history).seed)
-    prices = _filtered_bootstrap(history, bands, len(shifts), paths, rng)
-    centres = np.pad(bands.median, (0, len(shifts) - seam - 1), mode="edge") + shifts
-    unmapped = prices[seam].copy()
-    for row, ranked in enumerate(bands.evenly(paths)):
-        prices[row, np.argsort(prices[row], kind="stable")] = ranked + shifts[row]
 
-    heights = height_above_zero(history, centres)
-    carried = unslowed(prices[seam] - centres[seam], heights[seam]) - unmapped
-    for row in range(seam + 1, len(shifts)):
-        prices[row] = centres[row] + slowed(prices[row] + carried, heights[row])
-    return Scenarios(prices, centres)
+    centre: Floats
+    widths: Floats
+    heights: Floats
+    sizes: Floats
+    stretch: Floats
+    bands: Quantiles
+    view: LongView
+    bars_per_year: int
+
+    @classmethod
+    def of(
+        cls, view: LongView, market: Market, bands: Quantiles, steps: int, held: bool = False
+    ) -> "Projection":
+        """Join the long view to ``bands``, over at least as many ``steps`` as those have.
+
+        Over those first steps a series has the bands' quantiles, plus any roll's jump. But a spot
+        price beside a curve has them around the long view's centre, and in proportion to it.
+
+        Args:
+            held: For a future, follow a position that is rolled, and not the quote. It has no
+                drift, and keeps all that it has gained or lost.
+        """
+        today, banded = np.array([len(market) - 1]), len(bands.median)
+        years = np.arange(1, steps + 1) / market.bars_per_year
+        medians = np.pad(bands.median - market.close[-1], (0, steps - banded), mode="edge")
+        sizes, free = volatility(market, today, steps), market.has_curve and not market.rank
+        if held and market.rank:
+            view, centre = replace(view, lasting=1.0, rate=0.0), market.close[-1] + medians[None]
+        else:
+            centre = view.centres(market, today, sizes, medians, 0 if free else banded)
+
+        stretch = np.ones(banded)
+        if free and market.close[-1] > 0:
+            ours, theirs = centre[:, :banded], bands.median[None]
+            stretch = (market.scale(today, ours) / market.scale(today, theirs))[0]
+        heights = np.maximum(centre[0], 0) * market.positive
+        last = stretch[-1] * (bands.evenly(200)[-1] - bands.median[-1])
+        width = np.abs(unslowed(last, heights[banded - 1] * (market.close[-1] > 0))).mean()
+        widths = view.widths(market, today, sizes, centre)[0]
+        # The bands also see ranges and implied volatility. What that adds fades as a gap does.
+        fading = 1 - closed(np.maximum(years - years[banded - 1], 0), GAP_HALF_LIFE)
+        if widths[banded - 1]:
+            widths *= 1 + (width / widths[banded - 1] - 1) * fading
+        if market.positive and market.close[-1] <= 0:
+            heights += _ROOM * width * fading
+        return cls(centre[0], widths, heights, sizes[0], stretch, bands, view, market.bars_per_year)
+
+    def paths(self, shocks: Floats, draws: Draws) -> Floats:
+        """Turn draws into prices, (steps, paths). More steps extend the same paths.
+
+        A filtered bootstrap says how the steps hang together. Each step is then scaled to its
+        width, or where ``bands`` cover it, keeps its ranks and takes their quantiles.
+
+        Args:
+            shocks: Symmetric about zero, with a mean absolute value of one.
+            draws: Indices into ``shocks``, (steps, paths). Markets whose shocks are in the same
+                order of dates move together when given the same draws.
+        """
+        shares, keeps = self.view.response(self.bars_per_year)
+        persistence = 0.5 ** (1 / (VOLATILITY_HALF_LIFE * self.bars_per_year))
+        reaction = min(_REACTION / np.sqrt(self.bars_per_year), persistence)
+        prices = _bootstrap(
+            shocks, draws, self.sizes, self.widths, shares, keeps, persistence, reaction
+        )
+
+        seam = len(self.bands.median) - 1
+        unmapped = prices[seam].copy()
+        for step, ranked in enumerate(self.bands.evenly(draws.shape[1])):
+            changes = self.stretch[step] * (ranked - self.bands.median[step])
+            prices[step, np.argsort(prices[step], kind="stable")] = self.centre[step] + changes
+        carried = unslowed(prices[seam] - self.centre[seam], self.heights[seam]) - unmapped
+        for step in range(seam + 1, len(prices)):
+            changes = prices[step] + carried * (shares @ keeps ** (step - seam))
+            prices[step] = self.centre[step] + slowed(changes, self.heights[step])
+        return prices
 
 
-def _filtered_bootstrap(
-    history: History, bands: Quantiles, steps: int, paths: int, rng: np.random.Generator
-) -> Floats:
-    """Cumulative moves in price units, (steps, paths), in mirrored pairs and so without drift."""
-    returns = Returns.of(history)
-    if np.isnan(returns.per_step).all():
-        return np.zeros((steps, paths))
+def past_shocks(returns: Returns) -> Floats:
+    """Give a series' returns over their expected size, followed by their mirror images."""
     past = (returns.per_step[1:] / returns.typical()[:-1])[returns.settled :]
     past = past[np.isfinite(past)]
     past = past if len(past) >= SETTLING_ROWS else student(np.arange(0.005, 1, 0.01))
-    past = np.minimum(np.abs(past), _LARGEST_SHOCK)
-    shocks = np.append(past, -past) / past.mean()
+    past = np.clip(past, -_LARGEST_SHOCK, _LARGEST_SHOCK)
+    return np.append(past, -past[::-1]) / np.abs(past).mean()
 
-    # Volatility starts where the bands have it, since they also see ranges and implied volatility.
-    width = np.abs(bands.evenly(200)[-1] - bands.median[-1]).mean()
-    start = width / (_MEAN_SIZE * np.sqrt(len(bands.median) * np.mean(shocks**2)))
-    usual = (returns.normal[-1] + np.nanmean(np.abs(returns.per_step))) / 2
-    normal = _LONG_MARGIN * usual * returns.base[-1]
-    draws = rng.integers(len(shocks), size=(steps, (paths + 1) // 2), dtype=np.uint16)
-    moves = np.empty((steps, paths))
-    _accumulate(shocks, draws, start, normal, moves)
-    return moves
+
+def mirrored_draws(rng: np.random.Generator, shocks: int, steps: int, paths: int) -> Draws:
+    """Draw indices into so many ``past_shocks``, in opposite pairs and so without drift."""
+    half = rng.integers(shocks, size=(steps, (paths + 1) // 2), dtype=np.uint16)
+    return np.hstack([half, shocks - 1 - half[:, : paths // 2]])
 
 
 @njit(cache=True, nogil=True)
-def _accumulate(
-    shocks: Floats, draws: np.ndarray, start: float, normal: float, moves: Floats
-) -> None:
-    """Taylor and Schwert's GARCH in absolute moves, capped; ``shocks`` have a mean size of one."""
-    steps, half = draws.shape
-    ceiling = max(_WILDEST * normal, start)
-    size, total = np.full(half, start), np.zeros(half)
-    for step in range(steps):
-        for path in range(half):
+def _bootstrap(
+    shocks: Floats,
+    draws: Draws,
+    sizes: Floats,
+    widths: Floats,
+    shares: Floats,
+    keeps: Floats,
+    persistence: float,
+    reaction: float,
+) -> Floats:
+    """Deviations with these widths; volatility is Taylor and Schwert's GARCH around ``sizes``."""
+    paths = draws.shape[1]
+    deviations = np.empty((len(sizes), paths))
+    unrest, slow, fast = np.ones(paths), np.zeros(paths), np.zeros(paths)
+    for step in range(len(sizes)):
+        total = 0.0
+        for path in range(paths):
             shock = shocks[draws[step, path]]
-            total[path] += size[path] * shock
-            kept = _PERSISTENCE + _REACTION * (abs(shock) - 1)
-            size[path] = min((1 - _PERSISTENCE) * normal + kept * size[path], ceiling)
-            moves[step, path] = total[path]
-        for path in range(moves.shape[1] - half):
-            moves[step, half + path] = -total[path]
+            move = sizes[step] * unrest[path] * shock
+            slow[path] = keeps[0] * slow[path] + shares[0] * move
+            fast[path] = keeps[1] * fast[path] + shares[1] * move
+            kept = persistence + reaction * (abs(shock) - 1)
+            unrest[path] = min(1 - persistence + kept * unrest[path], _WILDEST)
+            deviations[step, path] = slow[path] + fast[path]
+            total += abs(deviations[step, path])
+        deviations[step] *= widths[step] * paths / total if total else 0.0
+    return deviations

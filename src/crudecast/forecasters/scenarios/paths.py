@@ -1,22 +1,27 @@
 """Price paths as a model of the walk."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Quantiles, Reach, Scenarios
-from crudecast.forecasters.scenarios.bootstrap import simulate
+from crudecast.engine.model import seeded
+from crudecast.features.volatility import TRAINING_ROWS
+from crudecast.forecasters.scenarios.bootstrap import Projection, mirrored_draws, past_shocks
+from crudecast.forecasters.scenarios.long_view import LongView
+from crudecast.forecasters.scenarios.term_structure import Market
 from crudecast.market.contracts import RollsAhead
-from crudecast.market.curve import curve_shifts
 from crudecast.market.history import History
 from crudecast.market.jumps import jumped
 from crudecast.market.months import days_through, monthly_averages
 
 BANDED_STEPS = 21
 """The steps that come from the density model, whose cost grows with its horizon."""
+_LONGEST_BANDED = 0.25
+"""In years. With weekly or longer bars, the long view takes over after this."""
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,30 @@ class Months(Steps):
         return monthly_averages(history, self.count, prices)
 
 
+class PathsFit(Fit):
+    """The density model's own fit, how many first rows that is not shown, and the long view."""
+
+    bands: Fit
+    skipped: int
+    view: LongView
+
+
 @dataclass(frozen=True, kw_only=True)
 class Paths(Model):
-    """Filtered historical simulation, whose first steps have a density model's distribution.
+    """The long view, whose first steps have a density model's distribution.
 
     It fits that model itself, since a column of its quantiles would be too large to pass around.
 
     Attributes:
-        follows: What is priced: the ``contract`` held at the cutoff; the ``quote``, which jumps at
-            rolls; or the series as it runs along its ``curve``.
+        held: For a future, price the position held at the cutoff, and not the quote, which jumps
+            at rolls.
         seed: With each cutoff's date it fixes the draws, whenever the last refit was.
     """
 
     bands: Model
     periods: Steps
     count: int
-    follows: Literal["contract", "quote", "curve"] = "curve"
+    held: bool = False
     seed: int = 0
 
     gives = Scenarios
@@ -76,28 +89,34 @@ class Paths(Model):
         return self.bands.needs()
 
     def reach(self, job: Job) -> Reach:
-        return self.bands.reach(job)
+        reach = self.bands.reach(job)
+        return replace(reach, prices=max(reach.prices, TRAINING_ROWS))
 
     def vet(self, level: float, rows: int, job: Job) -> list[str]:
         return self.bands.vet(level, rows, job)
 
-    def fit(self, history: History, job: Job) -> Fit:
-        return self.bands.fit(history, job)
+    def fit(self, history: History, job: Job) -> PathsFit:
+        skipped = max(len(history) - self.bands.reach(job).prices, 0)
+        own = self.bands.fit(history.rows(skipped, len(history)), job)
+        view = LongView.fit(Market.of(history.tail(TRAINING_ROWS)))
+        return PathsFit(bands=own, skipped=skipped, view=view, notes=own.notes, drivers=own.drivers)
 
-    def predict(self, fit: Any, history: History, job: Job) -> Scenarios:
-        return self._drawn(self.bands.predict(fit, history, job), history, job)
+    def predict(self, fit: PathsFit, history: History, job: Job) -> Scenarios:
+        bands = self.bands.predict(fit.bands, history.rows(fit.skipped, len(history)), job)
+        return self._drawn(fit.view, bands, history, job)
 
     def stand_in(self, history: History, job: Job) -> Scenarios:
-        return self._drawn(self.bands.stand_in(history, job), history, job)
+        return self._drawn(LongView(), self.bands.stand_in(history, job), history, job)
 
-    def _drawn(self, bands: Any, history: History, job: Job) -> Scenarios:
-        steps = max(self.periods.length(history), job.horizon)
-        rolls = RollsAhead.after(history, steps)
-        shifts = rolls.shift if self.follows == "quote" else np.zeros(steps)
-        if self.follows == "curve":
-            shifts = curve_shifts(history, history.calendar.after(history.dates[-1], steps))
-        bands = bands if isinstance(bands, Quantiles) else Quantiles(bands)
-        drawn = simulate(history, bands, shifts, self.count, self.seed)
-        if self.follows != "contract":
-            jumped(drawn.values, rolls.doubt, np.random.default_rng([self.seed, 1]))
-        return Scenarios(*(self.periods.of(history, each) for each in (drawn.values, drawn.centre)))
+    def _drawn(self, view: LongView, bands: Any, history: History, job: Job) -> Scenarios:
+        steps, history = max(self.periods.length(history), job.horizon), history.tail(TRAINING_ROWS)
+        market = Market.of(history, steps)
+        values = bands.values if isinstance(bands, Quantiles) else np.asarray(bands)
+        first = Quantiles(values[: market.bars(_LONGEST_BANDED)])
+        ahead = Projection.of(view, market, first, steps, self.held)
+        rng = np.random.default_rng(seeded(Job(steps, self.seed), history).seed)
+        shocks, jumps = past_shocks(market.returns), rng.spawn(1)[0]
+        prices = ahead.paths(shocks, mirrored_draws(rng, len(shocks), steps, self.count))
+        if not self.held:
+            jumped(prices, RollsAhead.after(history, steps).doubt, jumps)
+        return Scenarios(*(self.periods.of(history, each) for each in (prices, ahead.centre)))
