@@ -66,6 +66,7 @@ OTHER_VALUES = {
     "paths": 300,
     "months": 3,
     "volumes": pd.DataFrame({"month": ["2021-03"], "volume": [10]}),
+    "compare": pd.DataFrame({"issued": "2021-01-05", "month": ["2021-01", "2021-02"], "price": 60}),
     "budget": 60,
     "hedge": "0.5@60",
     "function": np.sqrt,

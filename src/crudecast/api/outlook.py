@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from crudecast.api.comparing import Comparing
 from crudecast.api.cutoffs import between, today
 from crudecast.api.options import MOST_MONTHS
 from crudecast.api.requests import OutlookRequest
@@ -16,6 +17,7 @@ from crudecast.book.bill import Bill, check_unit
 from crudecast.engine import Model, Quantiles
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.outlooks import RIVALS, outlook_scores, outlook_table
+from crudecast.evaluation.rivals import Rival, comparison
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.feeds.volumes import read_volumes
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Months
@@ -33,6 +35,7 @@ class Outlook(Result):
         periods: The centre and bands of each whole calendar quarter and year.
         curve: The futures that the centre follows, if any.
         bill: The cost of the volumes, if any were given.
+        rival: The column and the issue of the forecast given as ``compare``.
     """
 
     view = OutlookView
@@ -43,15 +46,18 @@ class Outlook(Result):
     periods: pd.DataFrame
     curve: Curve | None
     bill: Bill | None
+    rival: Rival | None
 
 
 class OutlookBacktest(Result):
-    """What the outlook would have been at each month's last close, and how it scored.
+    """What the outlook would have been at each month's end or issue, and how it scored.
 
     Attributes:
         scoreboard: Scores, tests and verdicts, with a month as the step.
         against_close: The same for the model and the last close alone.
         scores: By months ahead: squared errors over the last close's, a p-value and the coverage.
+        rival: The column of the forecast given as ``compare``.
+        comparison: Our squared error over theirs, by months ahead and pooled, with p-values.
     """
 
     view = OutlookBacktestView
@@ -61,6 +67,8 @@ class OutlookBacktest(Result):
     scoreboard: WordedScoreboard
     against_close: Scoreboard
     scores: pd.DataFrame
+    rival: Rival | None
+    comparison: pd.DataFrame | None
 
 
 def run_outlook(run: Run[OutlookRequest]) -> Outlook | OutlookBacktest:
@@ -90,6 +98,7 @@ def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) 
         check_unit(flag("hedge"), swap.price, history)
     volumes = None if request.volumes is None else _volumes(run, history, current, settled)
     months = max(request.months, 0 if volumes is None else (volumes.index[-1] - current).n)
+    other = None if request.compare is None else Comparing(run, history, name, months)
     model = paths_model(request, bands, history, Months(months))
     run.note(history, curve_notes(history, days_through(history, months)))
     if not Curve.of(history):
@@ -105,10 +114,12 @@ def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) 
     averages = Averages.of(settled[first:], current, ahead)
     weights = averages.period_weights(current)
     periods = averages.totals(weights).quantiles().bands(request.level)
+    frame = outlook_table(history, name, ahead.quantiles(), request.level, settled)
     return run.result(
         Outlook,
         "Outlook for {}",
-        frame=outlook_table(history, name, ahead.quantiles(), request.level, settled),
+        frame=other.beside(frame) if other else frame,
+        rival=other.rival if other else None,
         history=history,
         model=name,
         settled=settled,
@@ -123,10 +134,12 @@ def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) 
 def _evaluate(
     run: Run[OutlookRequest], history: History, name: str, bands: Model
 ) -> OutlookBacktest:
-    request = run.request
+    request, ends = run.request, month_ends(history)
+    other = None if request.compare is None else Comparing(run, history, name, request.months)
 
-    def month_ends_within(history: History, ready: int) -> Ints:
-        rows = np.intersect1d(month_ends(history), between(request)(history, ready))
+    def cutoffs(history: History, ready: int) -> Ints:
+        within = between(request)(history, ready)
+        rows = other.cutoffs(ready) if other else np.intersect1d(ends, within)
         if not len(rows):
             raise InputError(
                 f"No month's last trading day falls from {flag('start')} to {flag('end')}, and"
@@ -140,16 +153,19 @@ def _evaluate(
         return rows
 
     model = paths_model(request, bands, history, Months(request.months))
-    [record] = run.walk({name: model}, BANDED_STEPS, month_ends_within, level=request.level[-1])
+    [record] = run.walk({name: model}, BANDED_STEPS, cutoffs, level=request.level[-1])
     settled = settled_averages(history)
-    # At its last close a month is over, so it is no forecast.
-    tables = [
-        outlook_table(history.rows(0, row + 1), name, Quantiles(found), request.level, settled)[1:]
-        for row, found in zip(record.cutoffs, record.rows(model), strict=True)
-    ]
+    tables = []
+    for row, found in zip(record.cutoffs, record.rows(model), strict=True):
+        seen = history.rows(0, row + 1)
+        table = outlook_table(seen, name, Quantiles(found), request.level, settled)
+        # At its last close a month is over, so it is no forecast.
+        tables.append(table[1:] if row in ends else table)
     if history.group(CURVE) and (flat := sum("curve" not in table for table in tables)):
         run.notes.append(f"The curve is missing at {flat} of {len(tables)} cutoffs.")
     frame = pd.concat(tables, ignore_index=True)
+    frame, rival = (other.shared(frame), other.rival) if other else (frame, None)
+    others = [*RIVALS[1:], *([rival.name] if rival else [])]
     return run.result(
         OutlookBacktest,
         "Outlook record of {}",
@@ -157,8 +173,10 @@ def _evaluate(
         history=history,
         model=name,
         scoreboard=WordedScoreboard(frame),
-        against_close=Scoreboard(frame.drop(columns=list(RIVALS[1:]), errors="ignore")),
+        against_close=Scoreboard(frame.drop(columns=others, errors="ignore")),
         scores=outlook_scores(frame, name),
+        rival=rival,
+        comparison=comparison(frame, name, rival.name) if rival else None,
     )
 
 

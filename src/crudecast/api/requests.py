@@ -154,6 +154,9 @@ class OutlookRequest(Simulated, Replayable):
     follows_curve = True
     months: shared.MonthsAhead = 12
     level: shared.Levels = shared.LEVELS
+    compare: Annotated[
+        Source, Option("FILE", "Someone else's forecasts: issued, month, price.")
+    ] = None
     volumes: Annotated[Source, Option("FILE", "Quantities to buy: month, volume.")] = None
     budget: Annotated[float | None, Option("PRICE", "The budgeted price of a unit.", number)] = None
     hedge: Annotated[

@@ -29,7 +29,7 @@ from crudecast.market.history import History
 
 T = TypeVar("T", bound=Result)
 
-_SIDE_FILES = ("events", "surprises", "volumes")
+_SIDE_FILES = ("events", "surprises", "volumes", "compare")
 _BENCHMARKS = ("no-change", "base-rate", "frequencies")
 
 

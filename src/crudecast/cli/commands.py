@@ -34,6 +34,7 @@ EXAMPLES: dict[type[Request], list[str]] = {
     requests.OutlookRequest: [
         "sample --months 12",
         "jet --volumes fuel.csv --budget 2.60 --hedge 0.5@2.45",
+        "brent --compare steo.csv#brent --start 2015-01-01",
     ],
     requests.BriefRequest: ["sample --report brief.html"],
     requests.DataRequest: [

@@ -52,5 +52,5 @@ def outlook_scores(table: pd.DataFrame, model: str) -> pd.DataFrame:
         if track.model != BENCHMARK:
             row[track.model] = ratio(errors[0].sum(), errors[1].sum())
     scores = pd.DataFrame.from_dict(rows, "index").rename_axis("months")
-    order = scores.filter(["n", model, *RIVALS]).columns
+    order = scores.filter(["n", model, *RIVALS, *table]).columns
     return scores[order.union(scores.columns, sort=False)].reset_index()

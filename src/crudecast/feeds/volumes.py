@@ -6,9 +6,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Floats, Ints
+from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.periods import covered_months, months_spanned, refuse_undated
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
@@ -22,13 +23,8 @@ _SCALES = re.compile(
     r"|(?:/|per )(?:d|day)\b|bpd",
     re.IGNORECASE,
 )
-_PERIODS = {
-    **dict.fromkeys(("quarter", "quarters", "qtr", "quartal", "trimestre"), 3),
-    **dict.fromkeys(("year", "years", "jahr", "annee", "ano"), 12),
-}
 _MEASURE = "|".join(MEASURES.values())
 _UNIT_HEADINGS = (["unit"], ["units"], ["uom"])
-_TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
 
 
 def read_volumes(source: Source, options: Reading, history: History) -> pd.Series:
@@ -60,14 +56,12 @@ def read_volumes(source: Source, options: Reading, history: History) -> pd.Serie
         raise InputError(
             f"{flag('volumes')} has no quantity above 0. Give rows such as 2025-03,40000."
         )
-    _refuse_undated(table)
+    refuse_undated(table)
     factors, converted = _conversions(_measures(table, written, units), history)
     quantities = quantities * factors
 
-    spans = _months_spanned(table)
-    firsts = months.astype(int) // spans * spans
-    covered = np.concatenate([first + np.arange(n) for first, n in zip(firsts, spans, strict=True)])
-    index = pd.PeriodIndex.from_ordinals(covered, freq="M")
+    spans = months_spanned(table)
+    index = covered_months(table, spans)
     volumes = pd.Series(np.repeat(quantities / spans, spans), index).groupby(level=0).sum()
     notes = [*table.notes, *assumed, *converted, *unused_notes(c for c in unused if c is not units)]
     if (spans > 1).any():
@@ -141,41 +135,3 @@ def _conversions(measures: list[str], history: History) -> tuple[Floats, list[st
         factors[measure] = factor
         notes.append(f"Converted {measure}s to {priced}s, at {factor:.6g} {priced}s a {measure}.")
     return np.array([factors[measure] for measure in measures]), notes
-
-
-def _refuse_undated(table: DatedTable) -> None:
-    """Refuse a row whose quantity would be lost for want of a month. A total is no such row."""
-    grid = table.grid
-    for row in np.flatnonzero(~np.isin(grid.lines, table.lines)):
-        cells, stamp = [as_text(cells[row]) for cells in grid.columns], table.stamps[row]
-        footer = grid.lines[row] > table.lines.max() and not re.search(r"\d", stamp)
-        if any(map(is_number, cells)) and not (footer or any(map(_TOTAL.search, cells))):
-            raise InputError(
-                f"{table.label}, {table.place} {grid.lines[row]}: {stamp[:60]!r} is not a month."
-                " Date each row, as in 2025-03 or 2025 Q1."
-            )
-
-
-def _months_spanned(table: DatedTable) -> Ints:
-    """Tell for each row whether it is a month's, a quarter's or a year's: 1, 3 or 12."""
-    stamps = [stamp.strip() for stamp in table.stamps[np.isin(table.grid.lines, table.lines)]]
-    spans = np.ones(len(table), int)
-    spans[[bool(re.search(r"q\W*\d", stamp, re.IGNORECASE)) for stamp in stamps]] = 3
-    spans[[bool(re.fullmatch(r"\d{4}(\.0*)?", stamp)) for stamp in stamps]] = 12
-    if (spans > 1).any():
-        return spans
-
-    months, heading = table.dates.astype("M8[M]").astype(int), words_of(table.date_name)
-    apart = int(np.gcd.reduce(months - months[0]))
-    headed = 1 if "month" in heading else min((_PERIODS.get(w, 13) for w in heading), default=13)
-    # A date stands for its calendar quarter or year only at the start or the end of it.
-    if headed in (3, 12) and apart % headed == 0 and months[0] % headed in (0, headed - 1):
-        return spans * headed
-    dayless = all(len(re.findall(r"\d+|[^\W\d]{3,}", stamp)) == 2 for stamp in stamps)
-    if (apart in (3, 6, 12) and not (headed == 1 and dayless)) or (headed == 3 and apart != 1):
-        raise InputError(
-            f"The dates in {table.label} could each stand for one month or for all the months up"
-            " to the next. Write quarters as 2025 Q1 and years as 2025; for single months, head"
-            " the column 'month' and write them as 2025-03."
-        )
-    return spans

@@ -22,6 +22,7 @@ PENS = {
     "outer": (".", "░", "cyan"),
     "inner": (":", "▒", "cyan"),
     "marks": ("x", "◆", "yellow"),
+    "more marks": ("+", "▲", "magenta"),
 }
 ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 LINE_RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
@@ -145,10 +146,10 @@ def _fan(fan: Fan, width: int, colour: bool) -> Iterator[Styled]:
     row = np.arange(CHART_ROWS)[:, None]
     for pen, lower, upper in strokes:
         canvas[(across(upper) <= row) & (row <= across(lower))] = pen
-    for marks in map(pd.Series.dropna, fan.marks.values()):
-        canvas[rows(marks.to_numpy()).astype(int), np.searchsorted(times, _seconds(marks))] = (
-            "marks"
-        )
+    pens = {name: "more marks" if place else "marks" for place, name in enumerate(fan.marks)}
+    for name, pen in pens.items():
+        marks = fan.marks[name].dropna()
+        canvas[rows(marks.to_numpy()).astype(int), np.searchsorted(times, _seconds(marks))] = pen
 
     def glyph(pen: str) -> tuple[str, str]:
         return (PENS[pen][colour], PENS[pen][2]) if pen else (" ", "")
@@ -160,7 +161,7 @@ def _fan(fan: Fan, width: int, colour: bool) -> Iterator[Styled]:
     yield Styled(f"{'':{margin + 2}}{start} {end:>{max(len(times) - len(start) - 1, 0)}}", "dim")
     legend = [("past", "price"), ("centre", "forecast")]
     legend += [(pen, f"{level}% band") for pen, level in reversed(bands.items())]
-    legend += [("marks", plain(name)) for name in fan.marks]
+    legend += [(pen, plain(name)) for name, pen in pens.items()]
     keys = (Styled.assemble(glyph(pen), " ", name) for pen, name in legend)
     yield Styled(" " * (margin + 2)) + Styled("   ").join(keys)
 

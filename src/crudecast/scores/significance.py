@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Floats, Ints
 
 SIGNIFICANCE = 0.05
 ROUNDING = 1e-9
@@ -37,7 +37,7 @@ def rows_needed(step: int) -> int:
     return max(30, 10 * step)
 
 
-def mean_test(values: Floats, step: int = 1) -> Significance:
+def mean_test(values: Floats, step: int | Ints = 1) -> Significance:
     """HAC t-test, two-sided, of whether a serially correlated series has mean zero.
 
     The long-run variance is the larger of two estimates. Diebold and Mariano's weighs the
@@ -45,11 +45,15 @@ def mean_test(values: Floats, step: int = 1) -> Significance:
     West's sees that memory, but tapers the overlap, so alone it rejects twice too often at ten
     steps. The small-sample correction is Harvey, Leybourne and Newbold's (1997).
 
+    Irregular rows each have their own ``step``. Only the pairs that do overlap are then weighed
+    fully, and the mean step stands for the rest.
+
     Examples:
         >>> mean_test(np.random.default_rng(0).normal(1, 1, 200)).pvalue < 0.01
         True
     """
-    n = len(values)
+    n, spans = len(values), np.broadcast_to(step, len(values))
+    step = math.ceil(spans.sum() / max(n, 1))
     if n < rows_needed(step) or not values.any():
         return UNDEFINED
     centre = float(values.mean())
@@ -58,7 +62,9 @@ def mean_test(values: Floats, step: int = 1) -> Significance:
     deviations = values - centre
     lags = np.arange(1, max(step - 1, math.ceil(n ** (1 / 3))) + 1)
     covariances = np.array([deviations[lag:] @ deviations[:-lag] for lag in lags])
-    overlapping = covariances[: step - 1].sum()
+    overlapping = sum(
+        deviations[lag:] @ (deviations * (spans > lag))[:-lag] for lag in range(1, spans.max())
+    )
     tapered = covariances @ (1 - lags / (len(lags) + 1))
     variance = (deviations @ deviations + 2 * max(overlapping, tapered)) / n
     correction = (n + 1 - 2 * step + step * (step - 1) / n) / n
@@ -66,7 +72,7 @@ def mean_test(values: Floats, step: int = 1) -> Significance:
     return Significance(statistic, float(2 * stdtr(n - 1, -abs(statistic))))
 
 
-def diebold_mariano(loss: Floats, benchmark_loss: Floats, step: int = 1) -> Significance:
+def diebold_mariano(loss: Floats, benchmark_loss: Floats, step: int | Ints = 1) -> Significance:
     """Diebold-Mariano test of equal loss, two-sided. A negative statistic favours the first.
 
     Examples:

@@ -10,7 +10,7 @@ from crudecast.book.bill import Bill
 from crudecast.errors import flag
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
-from crudecast.views import evidence, wording
+from crudecast.views import evidence, rivals, wording
 from crudecast.views.view import View
 
 if TYPE_CHECKING:
@@ -31,16 +31,24 @@ class OutlookView(View):
         last, bill = evidence.fan_frame(self._rows(), self.result.model).iloc[-1], self.result.bill
         close = self.result.history.close[-1]
         centre, low, high = (wording.price(each, close) for each in last.iloc[[0, -2, -1]])
+        rival = self.result.rival
+        theirs = (
+            rivals.forecast_words(rival, self._rows(), self.result.model, close) if rival else ""
+        )
         return (
             f"It is expected to average {centre} in {last.name:%Y-%m}, with a"
             f" {last.index[-1].removeprefix('hi-')}% band from {low} to {high}."
-            f"{self._bill_words(bill) if bill else ''}"
+            f"{theirs}{self._bill_words(bill) if bill else ''}"
         )
 
     def blocks(self) -> Iterator[Block]:
         result, history, rows = self.result, self.result.history, self._rows()
         fan, past = evidence.fan_frame(rows, result.model), result.settled.tail(_PAST_MONTHS)
         marks = {"futures curve": rows["curve"].iloc[1:]} if "curve" in rows else {}
+        beside = ["curve"]
+        if result.rival:
+            marks[result.rival.name] = rows[result.rival.name].dropna()
+            beside.append(result.rival.name)
         yield Fan(
             f"{history.name}: monthly averages", history.unit, past.to_timestamp(), fan, marks
         )
@@ -48,7 +56,7 @@ class OutlookView(View):
             f"{self._centre_words()} Add {flag('start')} to see how it has scored against the last"
             " close."
         )
-        months = fan.join(rows.filter(["curve"])).set_axis(fan.index.strftime("%Y-%m"))
+        months = fan.join(rows.filter(beside)).set_axis(fan.index.strftime("%Y-%m"))
         yield wording.price_table("Monthly averages", months.reset_index(names="month"), history)
         if len(result.periods):
             yield wording.price_table("Quarters and years", result.periods, history)
@@ -57,13 +65,16 @@ class OutlookView(View):
 
     def details(self) -> Iterator[Block]:
         rows, unit, bill = self._rows().iloc[1:], self.result.history.unit, self.result.bill
-        if "curve" in rows and len(rows):
-            traces = [
-                Trace("outlook", rows[self.result.model]),
-                Trace("futures curve", rows["curve"]),
-            ]
+        others = {"futures curve": "curve"} if "curve" in rows else {}
+        title = "The outlook over the curve"
+        if rival := self.result.rival:
+            title = f"{title if others else 'The outlook'} and {rival.name}"
+            others[rivals.label(rival)] = rival.name
+        if others and len(rows):
+            traces = [Trace("outlook", rows[self.result.model])]
+            traces += [Trace(name, rows[column].dropna()) for name, column in others.items()]
             traces.append(Trace("last close", rows[BENCHMARK], "guide"))
-            yield Chart("The outlook over the curve", "Month", unit or "Price", traces)
+            yield Chart(title, "Month", unit or "Price", traces)
         if bill:
             traces = [
                 Trace(name, pd.Series(paid.index, paid.array))
@@ -132,8 +143,13 @@ class OutlookBacktestView(View):
     result: "OutlookBacktest"
 
     def answer(self) -> str:
-        verdict = evidence.verdicts(self.result.scoreboard)[0]
-        return f"With a month as the step and the last close as no-change, {verdict}"
+        result = self.result
+        verdict = evidence.verdicts(result.scoreboard)[0]
+        words = f"With a month as the step and the last close as no-change, {verdict}"
+        if result.rival is None or result.comparison is None:
+            return words
+        theirs = rivals.record_words(result.rival, result.comparison, result.frame)
+        return f"{theirs} {words}"
 
     def blocks(self) -> Iterator[Block]:
         scores = self.result.scores
@@ -147,6 +163,10 @@ class OutlookBacktestView(View):
             " (Diebold-Mariano), and in-80 is the share of averages inside the 80% band. Far months"
             " overlap, so they hold much less evidence than n suggests."
         )
+        if self.result.rival and self.result.comparison is not None:
+            yield from rivals.record_blocks(
+                self.result.rival, self.result.comparison, self.result.model
+            )
 
     def details(self) -> Iterator[Block]:
         return islice(self._charts(), 1, None)
