@@ -74,8 +74,8 @@ def lead_and_follower(rows=330, seed=0, until=None, **walk):
     return lead, pd.Series(60 * np.exp(moves.cumsum()), lead.index, name="close")
 
 
-def histories_of(source, *, usual=False, live=False, replay=True, **options):
-    return load(source, Loading(**options), usual=usual, live=live, replay=replay)
+def histories_of(source, *, usual=False, live=False, replay=True, months=0, **options):
+    return load(source, Loading(**options), usual=usual, live=live, replay=replay, months=months)
 
 
 def history_of(source, **options):

@@ -45,9 +45,7 @@ def test_still_contracts_give_no_profit_and_no_risk(horizon):
 
     live = crudecast.risk(curve["m1"], above=71, **asked)
     assert live.to_frame().iloc[0, 3:].tolist() == [0, 0, 1, 1]
-    assert "expiry of 2021-01-20, after which the quote moves to the next contract by +2" in (
-        " ".join(live.notes)
-    )
+    assert "expiry of 2021-01-20 the quote moves to the next contract, by +2" in live.answer()
 
 
 def test_rolls_of_unknown_size_are_left_out_and_said():
@@ -60,8 +58,8 @@ def test_rolls_of_unknown_size_are_left_out_and_said():
     assert not rows[["pnl", "var-99"]].any(axis=None)
     assert f"2 of {len(rows) + 1} cutoffs are not scored" in " ".join(past.notes)
     for horizon, crosses in ((2, False), (3, True)):
-        notes = " ".join(crudecast.risk(close, horizon=horizon, **asked).notes)
-        assert ("crosses the expiry of 2021-01-20" in notes) == crosses
+        answer = crudecast.risk(close, horizon=horizon, **asked).answer()
+        assert ("After the expiry of 2021-01-20" in answer) == crosses
     assert "cannot be scored" in repr(
         crudecast.risk(close, start="2020-11-01", horizon=25, **asked)
     )

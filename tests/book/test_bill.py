@@ -25,7 +25,7 @@ def test_the_bill_is_joint_and_a_swap_narrows_it():
 
 def test_past_months_cost_what_they_averaged_and_a_full_hedge_is_certain(tmp_path):
     (tmp_path / "v.csv").write_text("month,gallons\n2020-12,30\n2021-01,0\n2021-02,0.1\n")
-    asked = {"volumes": tmp_path / "v.csv", "budget": 30.3, "hedge": "1@30.3"}
+    asked = {"volumes": tmp_path / "v.csv", "budget": 30.3, "hedge": "1@30.3", "unit": "USD/gal"}
     result = crudecast.outlook(CLOSE, **asked, **FLAT)
     bills = result.bill.table
     assert bills["centre"][0] == pytest.approx(30 * CLOSE["2020-12"].mean() + CLOSE.iloc[-1] / 10)

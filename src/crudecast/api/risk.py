@@ -89,8 +89,7 @@ def run_risk(run: Run[RiskRequest]) -> Risk | RiskBacktest:
             )
         return run.result(RiskBacktest, "Risk record of {}", frame=table, **fields)
 
-    if request.above or request.below:
-        run.look_ahead(history, horizon)
+    run.look_ahead(history, horizon)
     closes, frame, odds = walked.latest(quote), table.tail(1).reset_index(drop=True), []
     for side, prices in (("above", request.above), ("below", request.below)):
         for price in prices or ():

@@ -50,7 +50,7 @@ class Curves:
         if found.market is None and len(given) == 1 and not options.drivers:
             [found.market] = found.tables
         listed = found.market and INSTRUMENTS[found.market].yahoo
-        wanted = target.entry and listed and months and options.as_of is None
+        wanted = target.entry and target.address and listed and months and options.as_of is None
         if wanted and found.own is None and find_spec("yfinance"):
             try:
                 found.tables[found.market] = _table(LIVE, found.market, target, options, months)

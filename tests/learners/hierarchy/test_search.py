@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.hierarchy import planted, solve_with_cvxpy, whole_graph
+from crudecast.engine.packing import packed, unpacked
 from crudecast.errors import InputError
-from crudecast.learners.hierarchy import HierarchyFit, HierarchySettings, fit_hierarchy
+from crudecast.learners.hierarchy import HierarchySettings, fit_hierarchy
 from crudecast.learners.hierarchy.certificate import Certifier
 from crudecast.learners.hierarchy.graph import as_nodes, sources
 from crudecast.learners.hierarchy.settings import KERNELS
@@ -144,9 +145,11 @@ def test_scaling_by_a_power_of_two_scales_predictions_exactly(unit):
 def test_a_fit_survives_a_file(tmp_path):
     x, y = planted(60, 3)
     fit = fit_hierarchy(x, y, 1e-4, replace(TIGHT, kernel="polynomial"))
-    np.savez(tmp_path / "fit.npz", **fit.to_arrays())
-    with np.load(tmp_path / "fit.npz", allow_pickle=False) as arrays:
-        loaded = HierarchyFit.from_arrays(arrays)
+    arrays = {}
+    layout = packed(fit, arrays)
+    np.savez(tmp_path / "fit.npz", **arrays)
+    with np.load(tmp_path / "fit.npz", allow_pickle=False) as saved:
+        loaded = unpacked(layout, saved)
     assert loaded.certified is True
     np.testing.assert_array_equal(loaded.predict(x), fit.predict(x))
 
