@@ -13,6 +13,8 @@ from crudecast.errors import InputError
 from crudecast.feeds.live_curve import fetch_curve
 from crudecast.feeds.options import Reading
 from crudecast.feeds.sources import downloads
+from crudecast.market.contracts import RollsAhead
+from tests.markets import history_of
 
 NEW_YORK = "America/New_York"
 
@@ -82,3 +84,31 @@ def test_saved_replies_give_settlements_only(yahoo, shared, saved, day, price):
     yahoo.now = datetime.fromtimestamp(chart["meta"]["regularMarketTime"], UTC)
     curve = fetch_curve("brent", 2, Reading())
     assert (curve.index[-1], curve["m1"].iloc[-1]) == (pd.Timestamp(day), price)
+
+
+@pytest.fixture
+def switched_early(yahoo):
+    """On 19 August, CL=F has been October's contract for two days, though September's trades."""
+    yahoo.now = datetime(2024, 8, 20, 12, tzinfo=UTC)
+    yahoo.bars = {name: bars[:"2024-08-19"] for name, bars in yahoo.bars.items()}
+    yahoo.bars["CL=F"] = yahoo.bars["CLU24.NYM"].copy()
+    yahoo.bars["CL=F"].iloc[-2:] = yahoo.bars["CLV24.NYM"].iloc[-1]
+    return yahoo
+
+
+def test_a_named_future_brings_its_curve_and_survives_the_early_switch(switched_early):
+    history = history_of("wti-futures", live=True, months=1)
+    assert switched_early.asked == ["CL=F", "CLU24.NYM", "CLV24.NYM", "CLX24.NYM"]
+    assert history.close[-3:].tolist() == [74.1] * 3
+    assert RollsAhead.after(history, 2).shift == pytest.approx([0, -0.9])
+
+
+def test_without_a_curve_the_early_switch_is_no_move(switched_early):
+    history = history_of("wti-futures", live=True)
+    assert switched_early.asked == ["CL=F"]
+    assert np.ptp(history.held) == 0 < np.ptp(history.close)
+
+
+def test_the_sample_fetches_no_curve(yahoo):
+    history_of("sample", usual=True, live=True, months=12)
+    assert yahoo.asked == []

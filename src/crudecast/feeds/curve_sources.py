@@ -1,7 +1,6 @@
 """The curves of one request: which were given or fetched, and which series each belongs to."""
 
 from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
 
 import pandas as pd
 
@@ -51,7 +50,7 @@ class Curves:
             [found.market] = found.tables
         listed = found.market and INSTRUMENTS[found.market].yahoo
         wanted = target.entry and target.address and listed and months and options.as_of is None
-        if wanted and found.own is None and find_spec("yfinance"):
+        if wanted and found.own is None:
             try:
                 found.tables[found.market] = _table(LIVE, found.market, target, options, months)
             except InputError as error:
