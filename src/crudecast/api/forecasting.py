@@ -13,6 +13,7 @@ from crudecast.api.verbs import verb
 from crudecast.engine import Model, Record
 from crudecast.evaluation.layout import forecast_table
 from crudecast.forecasters import registry
+from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.market.history import History
 from crudecast.views.forecasts import BacktestView, ForecastView
 from crudecast.views.view import MOST_DETAILED, View
@@ -59,6 +60,7 @@ def run_forecast(run: Run[ForecastRequest]) -> Forecast:
     records, models, walked = _walk(run, recent)
     horizon, first = run.request.horizon, next(iter(models.values()))
     explained = [*(getattr(model, "centre", model) for model in models.values()), first]
+    explained += [each for each in first.family() if isinstance(each, PassThrough)]
     found = {}
     for record in records:
         run.look_ahead(record.history, horizon)

@@ -202,5 +202,5 @@ def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:
             if absent := np.isnan(values[cutoffs]).sum():
                 yield (
                     f"The driver {driver} is missing at {absent} of {len(cutoffs)} cutoffs,"
-                    " which go without it."
+                    " which go without that day's value."
                 )

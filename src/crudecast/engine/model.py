@@ -110,6 +110,10 @@ class Model:
         """Name the models whose out-of-sample rows it reads, by the column to hold each."""
         return {}
 
+    def needs_on(self, history: History) -> Mapping[str, "Model"]:
+        """Keep those of ``needs`` that it reads on such a series. The rest are not walked."""
+        return self.needs()
+
     def family(self) -> list["Model"]:
         """List itself and all that it needs, directly or not, each once."""
         below = (each for need in self.needs().values() for each in need.family())

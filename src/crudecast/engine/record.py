@@ -70,7 +70,8 @@ class Record:
         reach = model.reach(self.job)
         start = max(span.refit + 1 - reach.prices, 0)
         seen = np.arange(start, span.last + 1)
-        columns = {name: self.rows(need, seen) for name, need in model.needs().items()}
+        needs = model.needs_on(self.history)
+        columns = {name: self.rows(need, seen) for name, need in needs.items()}
         for name, rows in columns.items():
             # Another model may have asked for older rows, which must not change this one.
             rows[seen < reach.first_recorded(name, span.refit)] = np.nan

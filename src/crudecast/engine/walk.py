@@ -104,13 +104,13 @@ def plan(
         if own := refit_spans(record.history, model.refit, reach.minimum - 1, first, last):
             nodes[model] = [Node(record, model, span) for span in own]
             record.spans[model] = range(own[0].first, last + 1)
-            for name, need in model.needs().items():
+            for name, need in model.needs_on(record.history).items():
                 wanted[need] = min(wanted.get(need, last), reach.first_recorded(name, own[0].refit))
 
     graph: dict[Node, list[Node]] = {node: [] for m in upstream_first for node in nodes[m]}
     for model in upstream_first:
         reach = model.reach(record.job)
-        for name, need in model.needs().items():
+        for name, need in model.needs_on(record.history).items():
             ends = np.array([node.span.last for node in nodes[need]])
             for node in nodes[model]:
                 first = reach.first_recorded(name, node.span.refit)

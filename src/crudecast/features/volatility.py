@@ -94,9 +94,14 @@ def _ranges(history: History, returns: Returns) -> Floats:
     return np.minimum(span / np.append(np.nan, returns.base[:-1]) / 2, CAP * returns.normal)
 
 
+def named_implied(name: str) -> bool:
+    """Tell whether a driver's name says that it is an implied volatility."""
+    return bool(_IMPLIED_NAME.search(name.replace("_", " ")))
+
+
 def _is_implied(name: str, values: Floats, returns: Returns) -> bool:
     """Tell implied volatility by its name, or by foretelling the size of moves with t above 4."""
-    if _IMPLIED_NAME.search(name.replace("_", " ")):
+    if named_implied(name):
         return True
     anchor = returns.size(20)[:-1]
     next_move = np.minimum(np.abs(returns.per_step[1:]) / anchor, CAP)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError, flag
@@ -70,16 +71,20 @@ class Curves:
         return replace(target, calendar=calendar, rank=target.rank if target.quote else 0)
 
     def rolled(self, driver: Quotes, bridges: bool = False) -> Quotes:
-        """Add a driver's rolls: by its own market, or by a curve that it follows.
+        """Add a driver's rolls: by its own market, or by the curve that it follows longest.
 
         One that ``bridges`` is otherwise taken as the front month of the target's market.
         """
         own = driver.calendar.market
-        for market in [own] if own else filter(None, self.tables):
-            tried = _in_market(driver, market, driver.rank if own else 0, self.tables.get(market))
-            if tried.ranks.any():
-                self._used.add(market)
-                return tried
+        tried = {
+            market: _in_market(driver, market, driver.rank if own else 0, self.tables.get(market))
+            for market in ([own] if own else filter(None, self.tables))
+        }
+        # Another crude's curve can hold the same price by chance, for a row or two.
+        best = max(tried, key=lambda market: np.count_nonzero(tried[market].ranks), default=None)
+        if best and tried[best].ranks.any():
+            self._used.add(best)
+            return tried[best]
         if bridges and self.market and not own:
             return _in_market(driver, self.market, 1, self.own)
         return driver

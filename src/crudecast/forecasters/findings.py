@@ -22,6 +22,15 @@ class Members(NamedTuple):
     earned: bool
 
 
+class Pending(NamedTuple):
+    """The ``change`` in price that a model expects within ``bars`` if its drivers move no more."""
+
+    model: str
+    change: float
+    bars: int
+    drivers: Sequence[str]
+
+
 class BlendWeights(NamedTuple):
     """A blend's weight on each member."""
 

@@ -22,6 +22,7 @@ from crudecast.forecasters.point.learning import Cnn, Gru, Kelm, Lstm
 from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.naive import BENCHMARK, NoChange
+from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.stacks import Blend, Stack
 from crudecast.options import names
 
@@ -33,12 +34,12 @@ _PLAIN = tuple(Member(learner=each) for each in (Lstm(), Gru(), Cnn(), Kelm()))
 _GROUPS = {"c": _C, "rv": _RV, "crv": _C + _RV}
 
 MODELS: dict[str, Model] = {
-    "auto": Auto(members=(Linear(), _RV[2], Dmkl(steps=1, only_with_drivers=True))),
+    "auto": Auto(members=(Linear(), _RV[2], Dmkl(steps=1, only_with_drivers=True), PassThrough())),
     BENCHMARK: NoChange(),
     **{member.name: member for member in _PLAIN + _C + _RV},
     **{f"m{key}": Blend(members=group, label=f"m{key}") for key, group in _GROUPS.items()},
     **{f"mx{key}": Stack(members=group, label=f"mx{key}") for key, group in _GROUPS.items()},
-    **{model.name: model for model in (Dmkl(), Linear(), Arima(), Ffnn(), Grnn())},
+    **{model.name: model for model in (Dmkl(), Linear(), PassThrough(), Arima(), Ffnn(), Grnn())},
 }
 
 FAMILIES = {"forecast": MODELS, "direction": CLASSIFIERS, "events": EVENT_MODELS}

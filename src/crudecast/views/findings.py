@@ -1,19 +1,51 @@
 """What models found, in the user's terms."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 
 from crudecast.forecasters import findings
 from crudecast.market.history import History
+from crudecast.plurals import counted
 from crudecast.report.document import Block, Chart, Table, Text, Trace
 from crudecast.views import wording
 
 _SELECTED = "What dmkl selected for the next step"
+_LAG = "The skill comes from the time that this price takes to follow its drivers."
+_BARS = {
+    "daily": "day",
+    "weekly": "week",
+    "monthly": "month",
+    "quarterly": "quarter",
+    "yearly": "year",
+}
 
 
-def summary(finding: object, history: History) -> Iterator[Block]:
-    """Give what is worth a few lines under a forecast."""
+def pending(found: Sequence[object], history: History) -> str:
+    """Word what has yet to reach the price; nothing if its model has lost its weight."""
+    dropped = {
+        record.member
+        for each in found
+        if isinstance(each, findings.Members)
+        for record in each.records
+        if not record.weight
+    }
+    for each in found:
+        if isinstance(each, findings.Pending) and each.model not in dropped:
+            moves, last = f"past moves in {' and '.join(each.drivers)}", history.close[-1]
+            size = wording.price(abs(each.change), last)
+            if size == wording.price(0, last):
+                return f"The price has caught up with {moves}."
+            amount = f"{'rise' if each.change > 0 else 'fall'} of {size} {history.unit}".rstrip()
+            within = counted(each.bars, _BARS[history.calendar.frequency])
+            return (
+                f"Of {moves}, a {amount} has yet to reach this price, and is due within {within}."
+            )
+    return ""
+
+
+def summary(finding: object, history: History, trailing: bool = False) -> Iterator[Block]:
+    """Give what is worth a few lines under a forecast; its price may be ``trailing`` a cost."""
     match finding:
         case findings.Members(records, earned):
             frame = pd.DataFrame(
@@ -25,6 +57,8 @@ def summary(finding: object, history: History) -> Iterator[Block]:
                 yield Text("The last price is an estimate that already holds the drivers' moves.")
             elif not earned:
                 yield Text("No member has earned a weight, so the centre is no-change.")
+            elif trailing:
+                yield Text(_LAG)
             elif history.drivers or "high" in history.columns:
                 yield Text(wording.NO_SIGNAL)
         case findings.BlendWeights(weights):
@@ -41,7 +75,7 @@ def summary(finding: object, history: History) -> Iterator[Block]:
             yield Text(
                 f"A weight is the term's size as a share of the target's deviation ({about})."
             )
-            if history.drivers:
+            if history.drivers and not trailing:
                 yield Text(wording.NO_SIGNAL)
         case findings.VolatilityReading(relative, next_move, inputs, events):
             due = "".join(

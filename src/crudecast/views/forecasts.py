@@ -99,7 +99,10 @@ class ForecastView(View):
 
     def _findings(self, history: History) -> Iterable[Block]:
         found = self.result.found[history.name]
-        return dict.fromkeys(block for each in found for block in findings.summary(each, history))
+        trailing = bool(findings.pending(found, history))
+        return dict.fromkeys(
+            block for each in found for block in findings.summary(each, history, trailing)
+        )
 
     def _rows(self, history: History) -> pd.DataFrame:
         return self.result.frame[self.result.frame["unique_id"] == history.name].set_index("ds")
@@ -110,11 +113,13 @@ class ForecastView(View):
         standing = verdicts.standing(self.result.scoreboard.standings[history.name, name])
         so_far = "" if name == BENCHMARK else f" So far {standing}."
         centre, low, high = (wording.price(each, last) for each in fan.iloc[-1, [0, -2, -1]])
+        pending = findings.pending(self.result.found[history.name], history)
         return (
             f"{wording.closed_at(history)}"
             f" For {label(fan.index[-1].to_datetime64())}, {name} expects {centre}, with a"
             f" {fan.columns[-1].removeprefix('hi-')}% band from {low} to {high}.{so_far}"
-        )
+            f" {pending}"
+        ).rstrip()
 
 
 def _verdicts_and_scores(result: "Backtest | Scores") -> Iterator[Block]:

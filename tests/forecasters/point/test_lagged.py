@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import crudecast
 from crudecast.forecasters.point.baselines import Ffnn, Grnn
-from crudecast.forecasters.point.linear import robust_ridge
+from crudecast.learners.ridge import robust_ridge
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 RNG = np.random.default_rng(0)

@@ -1,5 +1,6 @@
 """The default centre: no-change, moved only as far as its members have earned."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,10 +8,11 @@ import numpy as np
 from scipy.special import softmax
 
 from crudecast.arrays import Bools, Floats
-from crudecast.engine import Fit, Job, Point, Reach, Schedule, setting
+from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule, setting
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
+from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.stacks import Combination
 from crudecast.market.history import History
 from crudecast.scores.undefined import ratio
@@ -22,6 +24,8 @@ _TEMPERING = 0.25
 """Errors cluster, so a record holds about this share of the evidence that its length suggests."""
 _FAINT = 0.12
 """A move of this share of the usual costs under 1% of RMSE even if it is pure noise."""
+_HEAD_START = 2.0
+"""The log odds on pass-through against another member, before their records are compared."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,12 +37,22 @@ class Auto(Combination):
     over the whole record, which keeps luck out. A member that moves the centre far must also do
     so over the last few weeks, so that it is soon dropped if it stops working. A faint effect
     could never show in so short a time, and is dropped only if those weeks contradict it.
+
+    Pass-through has had to show in its own fit that the price follows its drivers, so it too is
+    dropped only if contradicted. Its later steps are the tail of the same lag and too faint to
+    prove themselves, so they take the first step's weight, unless their own record is against it.
     """
 
     refit: Schedule = "quarter"
     record: int = setting(250, "past cutoffs in a member's record", 40, 5000)
-    linear_record: int = setting(1250, "the same for linear, which is cheap to run", 40, 5000)
+    linear_record: int = setting(
+        1250, "the same for linear and pass-through, being cheap", 40, 5000
+    )
     half_life: float = setting(10.0, "bars in which a member's recent record halves", 2, 250)
+
+    def needs_on(self, history: History) -> Mapping[str, Model]:
+        needs = self.needs()
+        return {name: each for name, each in needs.items() if each.applies_to(history)} or needs
 
     def reach(self, job: Job) -> Reach:
         shorter = {
@@ -63,7 +77,8 @@ class Auto(Combination):
     def explain(self, fit: Fit, history: History, job: Job) -> list[Members]:
         weights, naive = self.weights(history, job), history.outcomes(1)[:, 0]
         missed, records = naive[:, None] - panel.member_changes(history)[:, :, 0], []
-        for member, weight, errors in zip(self.members, weights, missed.T, strict=True):
+        members = self.needs_on(history).values()
+        for member, weight, errors in zip(members, weights, missed.T, strict=True):
             if member.applies_to(history):
                 known = np.flatnonzero(np.isfinite(errors))[-self.record :]
                 u2 = ratio((errors[known] ** 2).sum(), (naive[known] ** 2).sum()) ** 0.5
@@ -71,28 +86,29 @@ class Auto(Combination):
         return [Members(records, bool(weights.any()))]
 
     def weights(self, history: History, job: Job) -> Floats:
-        """Each member's weight at the last row, (members, horizon); at most one in all."""
+        """Each walked member's weight at the last row, (members, horizon); at most one in all."""
+        members = self.needs_on(history).values()
         whole = _Evidence.of(history, job.horizon)
         slope, error = whole.slope()
         enough = whole.known.sum(axis=0) >= _FEWEST_CASES
         proven = _shrunk(slope, error, _DOUBT) * enough
-        likely = _shrunk(slope, error, self._faint_doubts) * enough
+        # A regularised member has already shrunk away what its longer window could not show.
+        doubts = np.array([[1 if each.regularised else _DOUBT] for each in members])
+        likely = _shrunk(slope, error, doubts) * enough
+        plausible = np.clip(slope + error, 0, 1)
 
         recent = whole.last(self.record)
         slope, error = recent.slope(self.half_life)
         strong = np.minimum(proven, _shrunk(slope, error, _RECENT_DOUBT))
         uncontradicted = slope + 2 * error > likely
         faint = np.minimum(likely, recent.faint_weight()) * uncontradicted
-        earned = np.maximum(strong, faint)
+        follows = np.array([[isinstance(each, PassThrough)] for each in members])
+        first = np.maximum(strong, likely * uncontradicted)[:, :1]
+        earned = np.where(follows, first * plausible, np.maximum(strong, faint))
 
         # Members that work tend to say the same thing, so they share one weight between them.
-        merit = np.where(earned > 0, _TEMPERING * recent.log_likelihood(likely), -1e9)
-        return earned * softmax(merit, axis=0)
-
-    @property
-    def _faint_doubts(self) -> Floats:
-        """A regularised member has already shrunk away what its longer window could not show."""
-        return np.array([[1 if each.regularised else _DOUBT] for each in self.members])
+        merit = _TEMPERING * recent.log_likelihood(likely) + _HEAD_START * follows
+        return earned * softmax(np.where(earned > 0, merit, -1e9), axis=0)
 
 
 class _Evidence(NamedTuple):
