@@ -47,7 +47,8 @@ def test_members_can_be_added_or_replaced():
         auto = registry.configured(registry.choose("auto"), None, settings)["auto"]
         return [member.name for member in auto.members]
 
-    assert members(add="mxcrv,arima") == ["linear", "vmd-kelm", "dmkl", "mxcrv", "arima"]
+    usual = ["linear", "vmd-kelm", "dmkl", "pass-through"]
+    assert members(add="mxcrv,arima") == [*usual, "mxcrv", "arima"]
     assert members(members="grnn") == ["grnn"]
 
 

@@ -292,7 +292,8 @@ def test_the_guarantees_hold_where_it_speaks():
 
     def at_cutoff(cost, **more):
         given = options | {"drivers": {"cost": cost}, "start": prices.index[75]} | more
-        return crudecast.backtest(prices, **given).to_frame().query("cutoff == @cutoff")
+        frame = crudecast.backtest(prices, **given).to_frame()
+        return frame[frame["cutoff"] == cutoff]
 
     past = at_cutoff(COST)
     assert (past["pass-through"] != past["no-change"]).all()
