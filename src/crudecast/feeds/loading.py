@@ -188,6 +188,8 @@ def _driver(
         values, published = align(quotes, rule, target.dates, target.calendar)
         notes = [*quotes.notes, f"each value counts as known {rule.text}."]
         own = _completed(quotes)
+        if unknown := int(np.isnan(own.moves[1:]).sum()):
+            notes.append(f"it rolls on {counted(unknown, 'day')} by an amount that no curve gives.")
     if np.isnan(values[-1]):
         last = target.calendar.label(target.dates[-1])
         notes.append(f"the value due by {last} is absent, so it is not used.")

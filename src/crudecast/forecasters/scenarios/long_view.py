@@ -110,10 +110,13 @@ class LongView:
     def _parts(
         self, market: Market, rows: Ints, sizes: Floats, medians: Floats, held: int
     ) -> tuple[Floats, Floats]:
-        years = np.maximum(np.arange(1, len(medians) + 1) - held, 0) / market.bars_per_year
+        free = np.maximum(np.arange(1, len(medians) + 1) - held, 0)
+        # The time for which it was held is made up over as long again.
+        years = (free + held * closed(free, max(held, 1))) / market.bars_per_year
         prices = market.close[rows, None] + medians + market.shifts(rows, len(medians))
         prices += closing(market, self.transient, rows, years, medians[-1])
-        rates = reversion_rate(market, self.transient, _DEVIATION * sizes) * (years > 0)
+        pace = np.diff(years, prepend=0) * market.bars_per_year
+        rates = reversion_rate(market, self.transient, _DEVIATION * sizes) * pace
         return prices, pull(market, rows, prices, rates)
 
     def _calibrated(self, market: Market) -> "LongView":
