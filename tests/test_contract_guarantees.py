@@ -126,7 +126,7 @@ def test_still_contracts_give_no_profit_rise_or_move(series):
     assert direction["y"].max() == 0
     assert direction.iloc[:, 4:].max(axis=None) < 0.01
     events = ask("events", series, still(), buckets="0.1,1").to_frame()
-    assert events.query("bucket != '0-0.1'")["happened"].max() == 0
+    assert events.query("bucket != '0-0.1'")["y"].max() == 0
     assert events.query("bucket == '0-0.1'")["probability"].min() > 0.95
 
 

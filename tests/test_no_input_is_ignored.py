@@ -107,7 +107,9 @@ def shown(question, source, **changed):
     quiet = {"progress": False} | ({"jobs": 1} if hasattr(KINDS[command], "jobs") else {})
     result = getattr(crudecast, command)(source, **QUESTIONS[question] | changed | quiet)
     text = repr(replace(result, provenance={}))
-    return text, result.provenance.get("Unit"), result.to_frame().to_csv()
+    # An audit passes alike under any settings, so only its list of the models' own shows them.
+    facts = ["Unit", "Settings"] if command == "audit" else ["Unit"]
+    return text, [result.provenance.get(each) for each in facts], result.to_frame().to_csv()
 
 
 usually_shown = cache(shown)

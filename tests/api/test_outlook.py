@@ -21,14 +21,15 @@ def test_months_average_the_days_so_far_and_the_librarys_paths():
     rows = result.to_frame()
     assert list(rows)[:7] == ["unique_id", "ds", "cutoff", "y", "auto", "auto-lo-50", "auto-hi-50"]
     assert rows["ds"].astype(str).tolist() == ["2021-01-31", "2021-02-28", "2021-03-31"]
-    paths = crudecast.paths(CLOSE, horizon=70, **FLAT).to_frame().set_index("ds")
+    drawn = crudecast.paths(CLOSE, horizon=70, **FLAT)
+    paths = drawn.to_frame().set_index("ds")
     known = pd.DataFrame(dict.fromkeys(paths, CLOSE["2021":]))
     means = pd.concat([known, paths[:"2021-03"]]).resample("ME").mean()
     np.testing.assert_allclose(
         rows[["auto-lo-50", "auto-hi-50"]].T, means.quantile([0.25, 0.75], 1)
     )
-    last = CLOSE.iloc[-1]
-    np.testing.assert_allclose(rows["auto"], [(CLOSE["2021":].sum() + 10 * last) / 21, last, last])
+    centres = pd.concat([CLOSE["2021":], drawn.bands["centre"][:"2021-03"]])
+    np.testing.assert_allclose(rows["auto"], centres.resample("ME").mean())
     assert result.periods["period"].tolist() == ["2021Q1"]
     assert result.periods["hi-50"][0] == pytest.approx(means.mean().quantile(0.75))
 
@@ -53,17 +54,17 @@ def test_a_front_month_series_is_each_contract_until_it_expires():
     assert "ends with m6, which expires on 2021-06-22" in " ".join(result.notes)
 
 
-def test_a_spot_price_keeps_its_gap_to_the_curve():
-    close = walk_prices(150, end="2020-12-31")
+def test_a_spot_price_keeps_its_usual_gap_to_the_curve():
+    close = 60 + walk_prices(150, end="2020-12-31") / 100  # Too calm to revert.
     curve = pd.DataFrame({"m1": close - 5, "m13": close + 7}).iloc[:-1]
     result = crudecast.outlook(close, curve=curve, **FLAT)
     rows = result.to_frame().iloc[1:]
     np.testing.assert_allclose(rows["auto"], close.iloc[-1] + np.arange(0.5, 12), atol=0.07)
-    assert "gap between the two is 5.00" in result.document().blocks[1].words
+    assert "stands 5.00 above the curve's m1" in result.document().blocks[1].words
     assert "m1 is taken to expire at the end of 2020-12" in " ".join(result.notes)
     assert "The curve of 2020-12-30 is used" in " ".join(result.notes)
     stale = crudecast.outlook(close, curve=curve.iloc[:-4], **FLAT)
-    assert "so the centre is flat" in " ".join(stale.notes)
+    assert "so it is not followed" in " ".join(stale.notes)
     assert "curve" not in stale.to_frame()
 
 
@@ -71,7 +72,7 @@ def test_the_date_format_reaches_the_volumes(tmp_path):
     (tmp_path / "v.csv").write_text("month,volume\n01/02/2021,3\n01/03/2021,4\n")
     asked = {"volumes": tmp_path / "v.csv", "date_format": "%d/%m/%Y", "months": 1}
     result = crudecast.outlook(CLOSE, **asked, **FLAT)
-    assert result.bill.table["centre"][0] == pytest.approx(7 * CLOSE.iloc[-1])
+    assert result.bill.table["centre"][0] == pytest.approx(result.frame["auto"][1:] @ [3, 4])
 
 
 def test_an_evaluation_starts_from_month_ends_and_scores_against_the_last_close():
@@ -85,10 +86,12 @@ def test_an_evaluation_starts_from_month_ends_and_scores_against_the_last_close(
     np.testing.assert_allclose(rows["last-average"][::2], means["2020-08":])
     np.testing.assert_allclose(rows["curve"], close[rows["cutoff"]] + 1)
     first = rows[::2]
-    errors = first[["no-change", "last-average", "curve"]].sub(first["y"], axis=0).pow(2).sum()
+    errors = (
+        first[["no-change", "auto", "last-average", "curve"]].sub(first["y"], axis=0).pow(2).sum()
+    )
     scores = result.scores.iloc[0]
-    assert scores[["n", "auto"]].tolist() == pytest.approx([4, 1])
-    assert scores[["last-average", "curve"]].tolist() == pytest.approx(errors[1:] / errors.iloc[0])
+    assert scores["n"] == 4
+    assert scores[errors.index[1:]].tolist() == pytest.approx(errors[1:] / errors.iloc[0])
     assert "too short to judge" in result.answer()
     assert "has no record" in repr(crudecast.outlook(close, start="2020-12-01", **FLAT))
 
@@ -98,7 +101,8 @@ def test_weekly_and_monthly_series_work(frequency):
     close = CLOSE.set_axis(pd.date_range(end="2021-01-31", periods=len(CLOSE), freq=frequency))
     rows = crudecast.outlook(close, months=24, **FLAT).to_frame()
     assert rows["y"][0] == pytest.approx(close["2021":].mean())
-    np.testing.assert_allclose(rows["auto"][1:], [close.iloc[-1]] * 24)
+    np.testing.assert_allclose(rows["auto"][1:3], close.iloc[-1])
+    assert rows["auto"][1:].between(close.mean(), close.iloc[-1] + 1e-9).all()
     assert (rows["auto-lo-80"] < rows["auto-hi-80"])[1:].all()
     assert crudecast.risk(close, position=1, horizon=2, **FLAT).to_frame()["var-99"][0] > 0
 

@@ -60,9 +60,8 @@ def test_rolls_of_unknown_size_are_left_out_and_said():
     for horizon, crosses in ((2, False), (3, True)):
         answer = crudecast.risk(close, horizon=horizon, **asked).answer()
         assert ("After the expiry of 2021-01-20" in answer) == crosses
-    assert "cannot be scored" in repr(
-        crudecast.risk(close, start="2020-11-01", horizon=25, **asked)
-    )
+    far = crudecast.risk(close, start="2020-11-01", horizon=25, **asked)
+    assert "cannot be scored" in far.answer()
 
 
 def test_an_evaluation_lists_its_breaches_and_worst_days():

@@ -15,7 +15,10 @@ def test_the_bill_is_joint_and_a_swap_narrows_it():
     unhedged, hedged = result.bill.table.set_index("bill").to_dict("records")
     paths = crudecast.paths(gallons, horizon=280, **FLAT).to_frame().set_index("ds")
     totals = 100 * paths["2021-02":"2022-01"].resample("ME").mean().sum().to_numpy()
-    assert result.bill.table["centre"].tolist() == pytest.approx([1200 * last] * 2)
+    centre = 100 * result.to_frame()["auto"][1:].sum()
+    assert [unhedged["centre"], hedged["centre"]] == pytest.approx(
+        [centre, 900 * last + centre / 4]
+    )
     assert unhedged["hi-95"] == pytest.approx(np.quantile(totals, 0.975))
     assert unhedged["hi-95"] < 0.99 * 100 * result.to_frame()["auto-hi-95"][1:].sum()
     assert unhedged["over-budget"] == np.mean(totals > 1320 * last)
@@ -28,7 +31,9 @@ def test_past_months_cost_what_they_averaged_and_a_full_hedge_is_certain(tmp_pat
     asked = {"volumes": tmp_path / "v.csv", "budget": 30.3, "hedge": "1@30.3", "unit": "USD/gal"}
     result = crudecast.outlook(CLOSE, **asked, **FLAT)
     bills = result.bill.table
-    assert bills["centre"][0] == pytest.approx(30 * CLOSE["2020-12"].mean() + CLOSE.iloc[-1] / 10)
+    assert bills["centre"][0] == pytest.approx(
+        30 * CLOSE["2020-12"].mean() + result.frame["auto"][1] / 10
+    )
     assert bills["over-budget"].tolist() == [1, 0]
     assert bills["lo-95"][1] == bills["hi-95"][1]
     assert "actual averages" in " ".join(result.notes)
@@ -37,7 +42,8 @@ def test_past_months_cost_what_they_averaged_and_a_full_hedge_is_certain(tmp_pat
 def test_every_hedge_counts():
     asked = {"volumes": volumes("2021-02", [100, 100]), "hedge": ["0.5@50", "0.25@70"]}
     result = crudecast.outlook(CLOSE, months=1, **asked, **FLAT)
-    assert result.bill.table["centre"][1] == pytest.approx(100 * 50 + 50 * 70 + 50 * CLOSE.iloc[-1])
+    floating = 25 * result.to_frame()["auto"][1:].sum()
+    assert result.bill.table["centre"][1] == pytest.approx(100 * 50 + 50 * 70 + floating)
     assert "50% hedged at 50 and 25% hedged at 70" in result.answer()
 
 

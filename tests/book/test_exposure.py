@@ -4,8 +4,7 @@ from scipy import stats
 
 from crudecast.book import exposure
 from crudecast.engine import Quantiles
-from crudecast.forecasters.scenarios.bootstrap import simulate
-from tests.forecasters.scenarios.test_bootstrap import WALK, draw
+from tests.forecasters.scenarios.test_bootstrap import WALK, draw, drawn_from
 from tests.futures import known_bands
 
 
@@ -25,12 +24,14 @@ def test_losses_match_their_closed_forms(law, position):
 
 def test_losses_past_the_bands_carry_on_from_them():
     bands = known_bands(WALK, stats.norm.ppf, 21)
-    drawn = [simulate(WALK, bands, np.zeros(steps), 20_000, 0).quantiles() for steps in (22, 60)]
+    drawn = [drawn_from(WALK, bands, steps).quantiles() for steps in (22, 60)]
     found = [last_losses(each, 1)[0] for each in (bands, *drawn)]
     ratios = found / (2.326 * np.sqrt([21, 22, 60]))
-    assert ratios[:2] == pytest.approx(1, abs=0.015)
-    # Volatility is on its way to a normal that is a tenth above the past's.
-    assert 1 < ratios[2] < 1.1
+    assert ratios[0] == pytest.approx(1, abs=0.001)
+    # From there the width goes toward the long view's, a fifth over a Gaussian walk's, and closes
+    # about a thirtieth of that gap a step.
+    assert ratios[1] == pytest.approx(1 + 0.2 / 30, abs=0.015)
+    assert 1 < ratios[2] < 1.2
 
 
 @pytest.mark.parametrize("steps", [10, 40])

@@ -24,7 +24,7 @@ def risk_over_truth(prices, horizon=3, **options):
 
 def assert_sane(prices, low=0.5, high=2.5, **options):
     assert all(low < ratio < high for ratio in risk_over_truth(prices, **options))
-    year = crudecast.outlook(prices, paths=400, **LEAN, **options).frame.iloc[-1]
+    year = crudecast.outlook(prices, paths=2000, **LEAN, **options).frame.iloc[-1]
     width = (year["auto-hi-80"] - year["auto-lo-80"]) / prices.iloc[-1]
     assert low < width / (2 * norm.ppf(0.9) * DEVIATION * np.sqrt(250)) < high
 

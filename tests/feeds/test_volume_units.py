@@ -8,9 +8,11 @@ from crudecast.market.calendars import Calendar
 from crudecast.market.history import History
 
 
-def priced(unit, market=None, name="prices"):
+def priced(unit, market=None, density=None):
     dates = np.array(["2024-06-14"], "M8[s]")
-    return History(name, dates, {"close": np.ones(1)}, Calendar(market=market), unit)
+    return History(
+        "p", dates, {"close": np.ones(1)}, Calendar(market=market), unit, barrels_a_tonne=density
+    )
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,7 @@ def priced(unit, market=None, name="prices"):
         ("litres\n2024-07,1589.873", priced("USD/barrel"), [10]),
         ("volume,unit\n2024-07,2,tonnes\n2024-08,2,bbl", priced("USD/barrel", "ulsd"), [14.9, 2]),
         ("volume\n2024-07,745 bbl", priced("USD/tonne", "gasoil"), [100]),
-        ("volume\n2024-07,1 mt", priced("USD/gallon", "ulsd", "jet"), [7.89 * 42]),
+        ("volume\n2024-07,1 mt", priced("USD/gallon", "ulsd", 7.89), [7.89 * 42]),
     ],
 )
 def test_volumes_convert_to_the_prices_measure(write, text, prices, expected):

@@ -8,11 +8,10 @@ import pandas as pd
 from crudecast.errors import InputError, flag
 from crudecast.feeds.quotes import Quotes
 from crudecast.market import contracts
-from crudecast.market.curve import in_other_units
 from crudecast.market.expiry_evidence import likeliest_markets
 from crudecast.market.history import CURVE, ROLL
 from crudecast.market.instruments import INSTRUMENTS
-from crudecast.market.units import price_factor, unit_in
+from crudecast.market.units import in_other_units, price_factor, unit_in
 from crudecast.plurals import counted
 
 _SWITCHES_EARLY = 5

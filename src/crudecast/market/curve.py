@@ -11,9 +11,9 @@ from crudecast.market.contracts import FRESH_ROWS, RollsAhead
 from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.forwards import Forwards
 from crudecast.market.history import CURVE, History
+from crudecast.market.units import in_other_units
 
 _COMPARED_ROWS = 250
-_OTHER_UNITS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +68,6 @@ class Roll(NamedTuple):
     expiry: np.datetime64
     jump: float | None
     unknown: np.datetime64 | None
-
-
-def in_other_units(first: float, second: float) -> bool:
-    """Tell two prices that are too far apart to be of the same thing."""
-    low, high = sorted([abs(first), abs(second)])
-    return high > _OTHER_UNITS * low
 
 
 def curve_prices(history: History, steps: int) -> Floats:

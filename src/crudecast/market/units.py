@@ -12,6 +12,7 @@ MEASURES = {
 }
 """Each measure, with a pattern for the ways in which it is written."""
 
+_OTHER_UNITS = 3.0
 _IN_BARRELS = {"barrel": 1.0, "gallon": 1 / 42, "litre": 1 / (42 * 3.785411784)}
 _HUNDREDTHS = {"USc": "USD", "GBX": "GBP"}
 _CURRENCIES = {
@@ -62,6 +63,12 @@ def measures_in(measure: str, other: str, barrels_a_tonne: float | None = None) 
         return 1.0
     barrels = _IN_BARRELS | ({"tonne": barrels_a_tonne} if barrels_a_tonne else {})
     return barrels[measure] / barrels[other] if {measure, other} <= barrels.keys() else None
+
+
+def in_other_units(first: float, second: float) -> bool:
+    """Tell two prices that are too far apart to be of the same thing."""
+    low, high = sorted([abs(first), abs(second)])
+    return high > _OTHER_UNITS * low
 
 
 def price_factor(unit: Unit, other: Unit, barrels_a_tonne: float | None = None) -> float | None:

@@ -143,4 +143,5 @@ def test_a_known_roll_outlasts_a_later_unknown_one():
     )
     jumps = (result.to_frame()["no-change"] - prices.iloc[-1]).round(9)
     assert jumps.tolist() == [0] * 2 + [2] * 43
-    assert any("crosses the expiry of 2021-01-20" in note for note in result.notes)
+    assert "expiry of 2021-01-20" in result.answer()
+    assert "lacks the contract after 2021-02-22" in result.answer()

@@ -128,7 +128,10 @@ def test_a_known_roll_is_never_a_rise():
     history = history_of(bars())
     roll = np.where(np.arange(len(history)) % 20 == 19, 8.0, 0)
     moved = {name: history[name] + roll.cumsum() for name in PRICES}
-    rolled, model = history.with_columns(moved | {"roll": roll}), CLASSIFIERS["logistic"]
+    rolled, model = (
+        history.with_columns(moved | {"rank": np.ones(len(roll)), "roll": roll}),
+        CLASSIFIERS["logistic"],
+    )
     np.testing.assert_array_equal(model.labels(rolled, 1), model.labels(history, 1))
     for name in ("RSI", "ATR", "SAR"):
         np.testing.assert_allclose(*(indicators_of(h)[name] for h in (rolled, history)), atol=1e-9)

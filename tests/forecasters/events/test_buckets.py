@@ -12,7 +12,9 @@ def test_rolls_are_no_move_and_unknown_ones_no_case():
     first, second = np.flatnonzero(history["event:opec"] == 1)[:2]
     roll = np.zeros(len(history))
     roll[[first, second]] = 5, np.nan
-    rolled = history.with_columns({"roll": roll, "close": history.close + np.nancumsum(roll)})
+    rolled = history.with_columns(
+        {"rank": np.ones(len(roll)), "roll": roll, "close": history.close + np.nancumsum(roll)}
+    )
     plain, cases = Cases.of(history), Cases.of(rolled)
     assert cases.moves[first] == pytest.approx(plain.moves[first])
     assert np.flatnonzero((plain.flags != cases.flags).any(axis=0)).tolist() == [second]

@@ -3,6 +3,7 @@ import pytest
 from arch.data import wti
 from scipy import stats
 
+from crudecast.engine import Scenarios
 from crudecast.forecasters.scenarios.bootstrap import Projection, mirrored_draws, past_shocks
 from crudecast.forecasters.scenarios.long_view import LongView
 from crudecast.forecasters.scenarios.term_structure import Market
@@ -14,10 +15,15 @@ WALK = history_of(gaussian_walk())
 
 def draw(history, steps, deviation=1.0, paths=20_000, seed=0):
     bands = known_bands(history, stats.norm(0, deviation).ppf, min(steps, 21))
+    return drawn_from(history, bands, steps, paths, seed).values
+
+
+def drawn_from(history, bands, steps, paths=20_000, seed=0):
     market, rng = Market.of(history), np.random.default_rng(seed)
     shocks = past_shocks(market.returns)
     ahead = Projection.of(LongView.fit(market), market, bands, steps)
-    return ahead.paths(shocks, mirrored_draws(rng, len(shocks), steps, paths))
+    draws = mirrored_draws(rng, len(shocks), steps, paths)
+    return Scenarios(ahead.paths(shocks, draws), ahead.centre)
 
 
 def test_a_longer_run_extends_a_shorter_and_a_seed_changes_it():
