@@ -74,5 +74,6 @@ def test_the_bridge_over_brents_expiry(shared):
     asked = {"market": "brent", "drivers": {"f": futures}, "bridge": "f", "as_of": "2022-07-01"}
     known = history_of(spot, curve=read(shared, "curves/brent.csv"), live=True, **asked)
     assert known.close[-1] == pytest.approx(119.78 + 111.63 - 109.03)
+    assert abs(known.close[-1] - 119.21) < 2 * known["estimated"][-1]
     unknown = history_of(spot, live=True, **asked)
     assert abs(unknown.close[-1] - 119.21) < 2 * unknown["estimated"][-1]

@@ -168,7 +168,7 @@ def test_a_bridge_follows_one_contract():
     given = {"market": "wti", "drivers": {"f": curve.m1}, "bridge": "f", "live": True}
     known = history_of(spot, curve=curve, **given)
     assert known.close[-5:].tolist() == [65] * 5
-    assert known["estimated"][-1] < 1e-9
+    assert known["estimated"][-5:].round(9).tolist() == [0, 0, 1, 1, 1]
     unknown = history_of(spot, **given)
     assert unknown["estimated"][-1] == pytest.approx(2, rel=0.2)
 

@@ -17,6 +17,8 @@ _FEWEST_SHARED = 40
 _SHARED_USED = 250
 _RECENT = 20
 _ROLLS_RECALLED = 3
+_ASTRAY = 0.5
+"""Around an expiry spot follows neither contract. WTI and Brent stray by this share of the roll."""
 
 
 def bridged(
@@ -69,7 +71,8 @@ def bridged(
     jumps = np.abs(np.diff(basis))[np.diff(unknown[theirs]) > 0][-_ROLLS_RECALLED:]
     jump = max(jumps.sum() / max(len(jumps), 1), np.abs(np.diff(spot[-_FEWEST_SHARED:])).mean() / 2)
     crossed = unknown[later] - unknown[theirs[-1]]
-    errors = np.hypot(errors, jump * crossed)
+    known = np.nancumsum(np.abs(rolls))
+    errors = np.hypot(errors, jump * crossed + _ASTRAY * scale * (known[later] - known[theirs[-1]]))
     values = {key: np.append(old, np.full(days, np.nan)) for key, old in target.columns.items()}
     values["close"] = np.append(target.close, estimates)
     values[ESTIMATED] = np.append(
