@@ -28,6 +28,8 @@ class Result(Frozen):
         notes: What was dropped, assumed or left out on the way.
         provenance: The data's span and digest, the settings, the version and the command.
         label: A warning that goes on every table and chart; set by hindsight alone.
+        tables: Where there are several, each by the name that ``--table`` takes.
+        chosen: Which of those was asked for in place of ``frame``.
         inputs: The files that were read, which ``save`` and ``report`` refuse to overwrite.
         rolls: By series, what the expiries within the horizon do to the quote.
     """
@@ -39,6 +41,8 @@ class Result(Frozen):
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
     label: str = ""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    chosen: str | None = None
     inputs: frozenset[File] = frozenset()
     rolls: Mapping[str, Roll] = field(default_factory=dict)
 
@@ -54,9 +58,14 @@ class Result(Frozen):
         """What the command exits with."""
         return 0
 
+    @property
+    def exported(self) -> pd.DataFrame:
+        """The table that was asked for."""
+        return self.frame if self.chosen is None else self.tables[self.chosen]
+
     def to_frame(self) -> pd.DataFrame:
         """Give the result's table, which is what ``--output`` writes."""
-        return self.frame.copy()
+        return self.exported.copy()
 
     def answer(self) -> str:
         """Put the result in a sentence."""
@@ -67,11 +76,14 @@ class Result(Frozen):
         return self.view(self).document(detailed)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the table as CSV, JSON, Parquet, xlsx, Markdown or LaTeX, by the path's ending."""
+        """Write the table as CSV, JSON, Parquet, xlsx, Markdown or LaTeX, by the path's ending.
+
+        A workbook has that table first, and then a sheet for each of the other ``tables``.
+        """
         from crudecast.report.files import write_table
 
         spare(self.inputs, path)
-        write_table(self.frame, Path(path), self.label)
+        write_table(self.exported, Path(path), self.label, self.tables)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page."""

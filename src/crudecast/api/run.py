@@ -68,15 +68,21 @@ class Run(Generic[R]):
                 self.note(history, [unused])
         return histories
 
+    @property
+    def months(self) -> int:
+        """How many months ahead the question looks, which a live curve must cover."""
+        asked = self._asked
+        if getattr(asked, "volumes", None) is not None:
+            return MOST_MONTHS
+        return 1 + max(getattr(asked, "months", 0), getattr(asked, "horizon", 0) // 20)
+
     @cached_property
     def histories(self) -> list[History]:
         """The source for models to run on: with its usual drivers, and its events marked."""
         if self._histories:
             return list(self._histories)
         asked = self._asked
-        months = max(getattr(asked, "months", 0) + 1, getattr(asked, "horizon", 0) // 20 + 1)
-        months = MOST_MONTHS if getattr(asked, "volumes", None) is not None else months
-        histories = self.read(asked.source, asked, usual=True, live=asked.live, months=months)
+        histories = self.read(asked.source, asked, usual=True, live=asked.live, months=self.months)
         self.notes += self.events.notes
         if histories[0].calendar.frequency != "daily":
             self.unused("events are dated by day and these bars are not", "events")
@@ -183,9 +189,19 @@ class Run(Generic[R]):
             notes=list(dict.fromkeys(self.notes)),
             provenance=provenance(self.request, self._histories, self._models),
             inputs=self._inputs.files,
+            chosen=self._chosen(fields.get("tables", {})),
             rolls=self._rolls,
             **fields,
         )
+
+    def _chosen(self, tables: Mapping[str, object]) -> str | None:
+        name = getattr(self.request, "table", None) if tables else None
+        if name is not None and name not in tables:
+            raise InputError(
+                f"This answer has no table {name!r}. Give {flag('table')} one of:"
+                f" {', '.join(tables)}."
+            )
+        return name
 
 
 def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:

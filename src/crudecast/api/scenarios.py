@@ -15,7 +15,7 @@ from crudecast.market.history import History
 from crudecast.options import whole
 
 _MOST_PRICES = 50_000_000
-"""Paths times steps: 400 MB."""
+"""Paths times steps times series: 400 MB."""
 _MOST_YEARS = 2.1
 
 
@@ -28,18 +28,18 @@ def density_model(request: Simulated) -> tuple[str, Model]:
 
 
 def paths_model(
-    request: Simulated, bands: Model, history: History, periods: Steps, **how: Any
+    request: Simulated, bands: Model, history: History, periods: Steps, series: int = 1, **how: Any
 ) -> Paths:
     """Carry a density model on as paths, refusing too long a horizon or too many for memory."""
     steps = periods.length(history)
     Curve.of(history)  # It refuses one in other units, which should not wait for the walk.
     if type(periods) is Steps:
         whole(1, math.ceil(_MOST_YEARS * history.calendar.bars_per_year))(steps, flag("horizon"))
-    if request.paths * steps > _MOST_PRICES:
+    if (prices := request.paths * steps * series) > _MOST_PRICES:
         raise InputError(
-            f"{flag('paths')} {request.paths} over {steps:,} steps is {request.paths * steps:,}"
-            f" prices, and the limit is {_MOST_PRICES:,}. Give at most {_MOST_PRICES // steps:,}"
-            " paths, or look less far."
+            f"{flag('paths')} {request.paths} over {steps:,} steps of {series} series is"
+            f" {prices:,} prices, and the limit is {_MOST_PRICES:,}. Give at most"
+            f" {_MOST_PRICES // steps // series:,} paths, or look less far."
         )
     return Paths(bands=bands, periods=periods, count=request.paths, seed=request.seed, **how)
 

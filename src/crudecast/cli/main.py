@@ -116,8 +116,8 @@ def _text(result: "Result", form: str) -> str:
         width = min(shutil.get_terminal_size().columns, 80)
         return terminal.render(result.document(), max(width, 40), colour)
     if form == "json":
-        return files.as_json(result.document(), result.frame)
-    return files.as_text(result.frame, form, result.label)
+        return files.as_json(result.document(), result.exported)
+    return files.as_text(result.exported, form, result.label)
 
 
 def main() -> None:

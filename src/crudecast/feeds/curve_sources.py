@@ -11,11 +11,13 @@ from crudecast.feeds.futures import with_contracts
 from crudecast.feeds.live_curve import fetch_curve
 from crudecast.feeds.options import Loading, Source
 from crudecast.feeds.quotes import Quotes
+from crudecast.market.calendars import infer_calendar
 from crudecast.market.expiry_evidence import rival_market
 from crudecast.market.history import CURVE
-from crudecast.market.instruments import INSTRUMENTS
+from crudecast.market.instruments import INSTRUMENTS, market_named
 
 LIVE = "live"
+UNUSED_CURVE = "is not used, since no series here is one of its contracts."
 _FEWEST_MONTHS = 3
 
 
@@ -34,29 +36,52 @@ class Curves:
     _used: set[str | None] = field(default_factory=set)
 
     @classmethod
-    def read(cls, target: Quotes, options: Loading, months: int) -> "Curves":
-        """Read those given. A named source fetches its own, for a question about today."""
+    def read(cls, target: Quotes, options: Loading, months: int, lone: bool) -> "Curves":
+        """Read those given. A named source fetches its own, for a question about today.
+
+        Args:
+            lone: Whether the target is the only series asked about, and so a lone curve its own.
+        """
         found, given = cls(target.calendar.market), options.curve or {}
+        wanted_months, last = months + (target.rank or 1), target.dates[-1]
         for key, source in given.items():
             market = key or found.market
-            table = _table(source, market, target, options, months)
+            table = _table(source, market, options, wanted_months, last)
             if not key:
                 market = found.market = market or table.attrs["market"]
             if market in found.tables:
                 raise InputError(f"{flag('curve')} gives two curves for {market}. Give one.")
             _check(table, market)
             found.tables[market] = table
-        # A lone curve of a named market is that of a series which has none.
-        if found.market is None and len(given) == 1 and not options.drivers:
-            [found.market] = found.tables
+        if found.market is None and None not in found.tables:
+            found.market = found._market_of(target, lone=lone and not options.drivers)
         listed = found.market and INSTRUMENTS[found.market].yahoo
         wanted = target.entry and target.address and listed and months and options.as_of is None
         if wanted and found.own is None:
             try:
-                found.tables[found.market] = _table(LIVE, found.market, target, options, months)
+                found.tables[found.market] = _table(
+                    LIVE, found.market, options, wanted_months, last
+                )
             except InputError as error:
                 found.assumed.append(f"Carried on without a curve. {error}")
         return found
+
+    def _market_of(self, target: Quotes, lone: bool) -> str | None:
+        """Find the curve that a series is named for or follows, or else a ``lone`` one."""
+        if (named := market_named(target.name)) in self.tables:
+            return named
+        followed = self._followed(target, list(filter(None, self.tables)))
+        if followed and followed[1].ranks[-1]:
+            return followed[0]
+        return next(iter(self.tables)) if lone and len(self.tables) == 1 else None
+
+    def _followed(self, series: Quotes, markets: list[str]) -> tuple[str, Quotes] | None:
+        """Roll a series by the market whose curve it follows longest, if it follows any."""
+        rank = series.rank if series.calendar.market else 0
+        tried = [(each, _in_market(series, each, rank, self.tables.get(each))) for each in markets]
+        # Another crude's curve can hold the same price by chance, for a row or two.
+        best = max(tried, key=lambda pair: np.count_nonzero(pair[1].ranks), default=None)
+        return best if best and best[1].ranks.any() else None
 
     @property
     def own(self) -> pd.DataFrame | None:
@@ -76,15 +101,9 @@ class Curves:
         One that ``bridges`` is otherwise taken as the front month of the target's market.
         """
         own = driver.calendar.market
-        tried = {
-            market: _in_market(driver, market, driver.rank if own else 0, self.tables.get(market))
-            for market in ([own] if own else filter(None, self.tables))
-        }
-        # Another crude's curve can hold the same price by chance, for a row or two.
-        best = max(tried, key=lambda market: np.count_nonzero(tried[market].ranks), default=None)
-        if best and tried[best].ranks.any():
-            self._used.add(best)
-            return tried[best]
+        if followed := self._followed(driver, [own] if own else list(filter(None, self.tables))):
+            self._used.add(followed[0])
+            return followed[1]
         if bridges and self.market and not own:
             return _in_market(driver, self.market, 1, self.own)
         return driver
@@ -92,10 +111,22 @@ class Curves:
     def notes(self) -> list[str]:
         """Say what was assumed, and which curves no series belongs to."""
         unused = [market for market in self.tables if market not in {self.market, *self._used}]
-        return self.assumed + [
-            f"The curve of {market} is not used, since no series here is one of its contracts."
-            for market in unused
-        ]
+        return self.assumed + [f"The curve of {market} {UNUSED_CURVE}" for market in unused]
+
+
+def front_of(
+    source: Source, market: str, options: Loading, months: int, last: np.datetime64
+) -> Quotes:
+    """Read a curve as its market's front month, on the days that it has that contract."""
+    curve, instrument = _table(source, market, options, months + 1, last), INSTRUMENTS[market]
+    _check(curve, market)
+    front = curve.get("m1", pd.Series()).dropna()
+    if front.empty:
+        raise InputError(f"The curve of {market} has no price for its front contract, m1. Add it.")
+    dates, close = front.index.to_numpy("M8[s]"), front.to_numpy(float)
+    calendar, unit = infer_calendar(dates, close, market), curve.attrs["unit"] or instrument.unit
+    quotes = Quotes(instrument.title, dates, {"close": close}, calendar, unit, quote="front")
+    return with_contracts(quotes, curve)
 
 
 def _in_market(driver: Quotes, market: str, rank: int, curve: pd.DataFrame | None) -> Quotes:
@@ -107,13 +138,13 @@ def _in_market(driver: Quotes, market: str, rank: int, curve: pd.DataFrame | Non
 
 
 def _table(
-    source: Source, market: str | None, target: Quotes, options: Loading, months: int
+    source: Source, market: str | None, options: Loading, months: int, last: np.datetime64
 ) -> pd.DataFrame:
     if not (isinstance(source, str) and source == LIVE):
-        return read_curve(source, options, market, target.dates[-1])
+        return read_curve(source, options, market, last)
     if market is None:
         raise InputError(f"{flag('curve')} live needs to know whose. Give {flag('market')}.")
-    return fetch_curve(market, max(months + 1 + (target.rank or 1), _FEWEST_MONTHS), options)
+    return fetch_curve(market, max(months + 1, _FEWEST_MONTHS), options)
 
 
 def _check(curve: pd.DataFrame, market: str | None) -> None:

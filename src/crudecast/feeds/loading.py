@@ -10,7 +10,7 @@ from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.bridge import bridged
 from crudecast.feeds.cleaning import new_york_day
-from crudecast.feeds.curve_sources import Curves
+from crudecast.feeds.curve_sources import Curves, front_of
 from crudecast.feeds.futures import roll_notes, with_contracts
 from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.feeds.quotes import Quotes, read_series, series_in
@@ -35,6 +35,7 @@ def load(
     live: bool = False,
     replay: bool = True,
     months: int = 0,
+    lone: bool = True,
 ) -> list[History]:
     """Load one History for each series of a source.
 
@@ -49,6 +50,7 @@ def load(
             otherwise only ends a sample.
         months: How far the question looks, which a live curve must cover. With none, a named
             source goes without one.
+        lone: Whether no other series is asked about, so that a lone curve must be this one's.
     """
     if isinstance(source, History):
         return [_already_loaded(source, options)]
@@ -82,7 +84,7 @@ def load(
                 extra[name] = _read_driver(name, name, options)
         except InputError as error:
             targets = [target.noting(f"Carried on without {name}. {error}") for target in targets]
-    curves = Curves.read(targets[0], options, months if live else 0)
+    curves = Curves.read(targets[0], options, months if live else 0, lone)
     targets = [curves.claim(target) for target in targets]
     extra = {name: curves.rolled(each) for name, each in extra.items()}
     drivers = {
@@ -95,6 +97,21 @@ def load(
         drivers |= extra
     targets = [with_contracts(target, curves.own).noting(*curves.notes()) for target in targets]
     return [_history(target, drivers, lags, today) for target in targets]
+
+
+def load_fronts(options: Loading, months: int) -> dict[str, History]:
+    """Load each ``MARKET=FILE`` curve as that market's front month, which holds the whole curve.
+
+    Args:
+        months: How far a live curve must reach.
+    """
+    today, fronts = new_york_day(downloads.now()), {}
+    last = today if options.as_of is None else min(today, options.as_of.astype("M8[D]"))
+    for market, source in (options.curve or {}).items():
+        if market:
+            front = front_of(source, market, options, months, last)
+            fronts[market] = _history(front, {}, {}, today)
+    return fronts
 
 
 def _already_loaded(history: History, options: Loading) -> History:

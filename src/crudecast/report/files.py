@@ -5,7 +5,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from functools import partial
@@ -81,17 +81,25 @@ def write_file(content: str | bytes, path: str | Path) -> None:
         target.write_bytes(data)
 
 
-def write_table(frame: pd.DataFrame, path: str | Path, label: str = "") -> None:
+def write_table(
+    frame: pd.DataFrame,
+    path: str | Path,
+    label: str = "",
+    sheets: Mapping[str, pd.DataFrame] | None = None,
+) -> None:
     """Write a table, without its index, in the format that the file's ending names.
 
     Data formats keep full precision and carry ``label`` as a last column. Markdown and LaTeX
-    round for reading and carry it as a line above the table.
+    round for reading and carry it as a line above the table. A workbook also holds the other
+    ``sheets``, by name.
     """
     ending = check_destination(path).suffix.lower()
     if ending == ".parquet":
         write_file(_labelled(frame, label).to_parquet(index=False), path)
     elif ending == ".xlsx":
-        write_file(_workbook(_labelled(frame, label)), path)
+        first = next((name for name, each in (sheets or {}).items() if each is frame), "Sheet1")
+        tables = {first: frame, **(sheets or {})}
+        write_file(_workbook({n: _labelled(each, label) for n, each in tables.items()}), path)
     else:
         write_file(as_text(frame, TEXT_ENDINGS[ending], label), path)
 
@@ -258,27 +266,32 @@ def _latex(frame: pd.DataFrame, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _workbook(frame: pd.DataFrame) -> bytes:
-    if len(frame) > SHEET_ROWS:
+def _workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
+    if (rows := max(map(len, tables.values()))) > SHEET_ROWS:
         raise InputError(
-            f"The table has {len(frame):,} rows, and a worksheet holds {SHEET_ROWS:,}. "
+            f"The table has {rows:,} rows, and a worksheet holds {SHEET_ROWS:,}. "
             "Write .csv or .parquet instead."
         )
     from xlsxwriter import Workbook
 
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, (name, values) in enumerate(frame.items()):
-            sheet.write_string(0, place, str(name), bold)
-            sheet.set_column(place, place, max(17, len(str(name)) + 2))
-            if values.dtype.kind == "M":
-                shown = "yyyy-mm-dd hh:mm" if "%H" in cells.date_format(values) else "yyyy-mm-dd"
-                style = book.add_format({"num_format": shown})
-                sheet.write_column(1, place, [v if pd.notna(v) else None for v in values], style)
-                continue
-            for row, value in enumerate(map(_scalar, values), start=1):
-                # The general write() would take some text for a formula or a link.
-                (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value)
+        for name, frame in tables.items():
+            _add_sheet(book, name, frame)
     return content.getvalue()
+
+
+def _add_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for place, (name, values) in enumerate(frame.items()):
+        sheet.write_string(0, place, str(name), bold)
+        sheet.set_column(place, place, max(17, len(str(name)) + 2))
+        if values.dtype.kind == "M":
+            shown = "yyyy-mm-dd hh:mm" if "%H" in cells.date_format(values) else "yyyy-mm-dd"
+            style = book.add_format({"num_format": shown})
+            sheet.write_column(1, place, [v if pd.notna(v) else None for v in values], style)
+            continue
+        for row, value in enumerate(map(_scalar, values), start=1):
+            # The general write() would take some text for a formula or a link.
+            (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from crudecast.market.history import History
 from crudecast.plurals import counted
-from crudecast.report.document import Block, Chart, Fan, Trace
+from crudecast.report.document import Block, Chart, Fan, Table, Trace
 from crudecast.views import wording
-from crudecast.views.view import View
+from crudecast.views.view import MOST_DETAILED, View
 
 if TYPE_CHECKING:
-    from crudecast.api.paths import PricePaths
+    from crudecast.api.paths import JointPaths, PricePaths
 
 _PAST_SHOWN, _PATHS_SHOWN = 250, 5
 
@@ -39,6 +39,31 @@ class PathsView(View):
         first = self.result.frame.iloc[:, : 1 + _PATHS_SHOWN].set_index("ds")
         unit = self.result.history.unit or "Price"
         return [Chart("The first paths", "Date", unit, list(starmap(Trace, first.items())))]
+
+
+class JointPathsView(View):
+    """Each series' fan, and how they move together."""
+
+    result: "JointPaths"
+
+    def answer(self) -> str:
+        steps, count = next(iter(self.result.prices.values())).shape
+        ranges = []
+        for history in self.result.histories:
+            last = self.result.bands[history.name].iloc[-1]
+            low, high = (wording.price(last[n], history.close[-1]) for n in ("lo-95", "hi-95"))
+            ranges.append(f"{history.name} from {low} to {high} {history.unit}".rstrip())
+        return (
+            f"After {counted(steps, 'step')}, 95% of {count:,} joint paths have"
+            f" {'; '.join(ranges)}."
+        )
+
+    def blocks(self) -> list[Block]:
+        table = self.result.correlations
+        formats = dict.fromkeys(table.columns, ".2f")
+        fans = [path_fan(each, self.result.bands[each.name]) for each in self.result.histories]
+        named = table.reset_index(names="", allow_duplicates=True)
+        return [Table("Correlations at the last step", named, formats), *fans[:MOST_DETAILED]]
 
 
 def path_fan(

@@ -118,13 +118,27 @@ class Projection:
         return prices
 
 
+def shocks_by_row(returns: Returns) -> Floats:
+    """Give each row's return over its expected size; NaN where there is none to learn from."""
+    shocks = returns.per_step / np.append(np.nan, returns.typical()[:-1])
+    shocks[: returns.settled + 1] = np.nan
+    return np.clip(shocks, -_LARGEST_SHOCK, _LARGEST_SHOCK)
+
+
+def known_shocks(by_row: Floats) -> Floats:
+    """Keep those that there are, or give Student's t if they are too few."""
+    past = by_row[np.isfinite(by_row)]
+    return past if len(past) >= SETTLING_ROWS else student(np.arange(0.005, 1, 0.01))
+
+
+def mirrored(shocks: Floats) -> Floats:
+    """Follow shocks by their mirror images, and give them a mean absolute value of one."""
+    return np.append(shocks, -shocks[::-1]) / np.abs(shocks).mean()
+
+
 def past_shocks(returns: Returns) -> Floats:
-    """Give a series' returns over their expected size, followed by their mirror images."""
-    past = (returns.per_step[1:] / returns.typical()[:-1])[returns.settled :]
-    past = past[np.isfinite(past)]
-    past = past if len(past) >= SETTLING_ROWS else student(np.arange(0.005, 1, 0.01))
-    past = np.clip(past, -_LARGEST_SHOCK, _LARGEST_SHOCK)
-    return np.append(past, -past[::-1]) / np.abs(past).mean()
+    """Give a series' own shocks, ready to draw from."""
+    return mirrored(known_shocks(shocks_by_row(returns)))
 
 
 def mirrored_draws(rng: np.random.Generator, shocks: int, steps: int, paths: int) -> Draws:

@@ -11,6 +11,7 @@ from crudecast.engine import Fit, Job, Model, Quantiles, Reach, Scenarios
 from crudecast.engine.model import seeded
 from crudecast.features.volatility import TRAINING_ROWS
 from crudecast.forecasters.scenarios.bootstrap import Projection, mirrored_draws, past_shocks
+from crudecast.forecasters.scenarios.joint import Ahead
 from crudecast.forecasters.scenarios.long_view import LongView
 from crudecast.forecasters.scenarios.term_structure import Market
 from crudecast.market.contracts import RollsAhead
@@ -102,21 +103,37 @@ class Paths(Model):
         return PathsFit(bands=own, skipped=skipped, view=view, notes=own.notes, drivers=own.drivers)
 
     def predict(self, fit: PathsFit, history: History, job: Job) -> Scenarios:
-        bands = self.bands.predict(fit.bands, history.rows(fit.skipped, len(history)), job)
-        return self._drawn(fit.view, bands, history, job)
+        return self._drawn(self.ahead(fit, history, job))
 
     def stand_in(self, history: History, job: Job) -> Scenarios:
-        return self._drawn(LongView(), self.bands.stand_in(history, job), history, job)
+        return self._drawn(self.ahead(None, history, job))
 
-    def _drawn(self, view: LongView, bands: Any, history: History, job: Job) -> Scenarios:
+    def explain(self, fit: PathsFit, history: History, job: Job) -> list[Ahead]:
+        return [self.ahead(fit, history, job)]
+
+    def ahead(self, fit: PathsFit | None, history: History, job: Job) -> Ahead:
+        """Give each later step's distribution; with no fit, from stand-ins and priors."""
+        bands: Any
+        if fit is None:
+            view, bands = LongView(), self.bands.stand_in(history, job)
+        else:
+            seen = history.rows(fit.skipped, len(history))
+            view, bands = fit.view, self.bands.predict(fit.bands, seen, job)
         steps, history = max(self.periods.length(history), job.horizon), history.tail(TRAINING_ROWS)
         market = Market.of(history, steps)
         values = bands.values if isinstance(bands, Quantiles) else np.asarray(bands)
         first = Quantiles(values[: market.bars(_LONGEST_BANDED)])
-        ahead = Projection.of(view, market, first, steps, self.held)
-        rng = np.random.default_rng(seeded(Job(steps, self.seed), history).seed)
-        shocks, jumps = past_shocks(market.returns), rng.spawn(1)[0]
-        prices = ahead.paths(shocks, mirrored_draws(rng, len(shocks), steps, self.count))
-        if not self.held:
-            jumped(prices, RollsAhead.after(history, steps).doubt, jumps)
-        return Scenarios(*(self.periods.of(history, each) for each in (prices, ahead.centre)))
+        doubt = np.zeros(steps) if self.held else RollsAhead.after(history, steps).doubt
+        return Ahead(history, market, Projection.of(view, market, first, steps, self.held), doubt)
+
+    def generator(self, history: History) -> np.random.Generator:
+        """Give the draws for a cutoff."""
+        return np.random.default_rng(seeded(Job(1, self.seed), history).seed)
+
+    def _drawn(self, ahead: Ahead) -> Scenarios:
+        rng, shocks = self.generator(ahead.history), past_shocks(ahead.market.returns)
+        draws = mirrored_draws(rng, len(shocks), len(ahead.doubt), self.count)
+        prices = ahead.projection.paths(shocks, draws)
+        jumped(prices, ahead.doubt, rng.spawn(1)[0])
+        drawn = (prices, ahead.projection.centre)
+        return Scenarios(*(self.periods.of(ahead.history, each) for each in drawn))

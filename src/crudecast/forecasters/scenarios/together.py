@@ -1,0 +1,73 @@
+"""Monthly averages of a series and of other markets, drawn together as a model of the walk."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crudecast.engine import Fit, Job, Reach, Scenarios
+from crudecast.forecasters.density.conformal import Conformal
+from crudecast.forecasters.point.naive import NoChange
+from crudecast.forecasters.scenarios.joint import draw_together
+from crudecast.forecasters.scenarios.paths import Months, Paths, PathsFit
+from crudecast.market.history import History
+
+_PLAIN = Conformal(centre=NoChange())
+"""The other markets' first steps. On traded futures and rates, no model here does better."""
+
+
+class TogetherFit(Fit):
+    """The fits of the series, and then of each other market."""
+
+    each: list[PathsFit]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Together(Paths):
+    """Monthly averages of the series and of ``others``, which are names in ``History.markets``."""
+
+    periods: Months
+    others: tuple[str, ...] = ()
+
+    def reach(self, job: Job) -> Reach:
+        return replace(super().reach(job), markets=True)
+
+    def fit(self, history: History, job: Job) -> TogetherFit:  # type: ignore[override]
+        fits = [Paths.fit(model, each, job) for model, each in self._series(history, job)]
+        return TogetherFit(each=fits, notes=fits[0].notes, drivers=fits[0].drivers)
+
+    def predict(self, fit: TogetherFit, history: History, job: Job) -> Scenarios:  # type: ignore[override]
+        return self._together(list(fit.each), history, job)
+
+    def stand_in(self, history: History, job: Job) -> Scenarios:
+        return self._together([None] * (1 + len(self.others)), history, job)
+
+    def explain(self, fit: Fit, history: History, job: Job) -> list:
+        return []
+
+    def summed(self, averages: list[Scenarios], history: History) -> Scenarios:
+        """Make the forecast from each series' months, the current one first: here, stack them."""
+        values, centres = zip(*((each.values, each.centre) for each in averages), strict=True)
+        return Scenarios(np.vstack(values), np.concatenate(centres))
+
+    def _together(self, fits: list[PathsFit | None], history: History, job: Job) -> Scenarios:
+        series = self._series(history, job)
+        aheads = [
+            model.ahead(fit, each, job) for fit, (model, each) in zip(fits, series, strict=True)
+        ]
+        drawn, averages = draw_together(aheads, self.count, self.generator(history)), []
+        for (model, each), closes in zip(series, drawn, strict=True):
+            months = (model.periods.of(each, part) for part in (closes.values, closes.centre))
+            averages.append(Scenarios(*(part[-self.periods.count - 1 :] for part in months)))
+        return self.summed(averages, history)
+
+    def _series(self, history: History, job: Job) -> list[tuple[Paths, History]]:
+        found: list[tuple[Paths, History]] = [(self, history)]
+        for other in map(history.markets.__getitem__, self.others):
+            # After a holiday, its last price may be of the month before.
+            behind = history.dates[-1].astype("M8[M]") - other.dates[-1].astype("M8[M]")
+            months = Months(self.periods.count + int(behind.astype(int)))
+            unknown = {"centre": np.full((len(other), job.horizon), np.nan)}
+            found.append(
+                (Paths(bands=_PLAIN, periods=months, count=0), other.with_columns(unknown))
+            )
+        return found
