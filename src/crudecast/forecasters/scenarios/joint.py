@@ -33,7 +33,7 @@ _TIE_YEARS = 5.0
 _TIED = 0.5
 """The rank correlation of monthly changes from which two series are tied: about four standard
 errors over five years."""
-_FEWEST_MONTHS = 12
+_FEWEST_MONTHS, _LASTING_MONTHS = 12, 6
 _SPREAD_ROWS = 750
 
 
@@ -121,7 +121,16 @@ def _tie(own: History, lead: History, number: int) -> Tie | None:
     # A short record needs a plainer tie.
     if not abs(correlation) >= min(_TIED * np.sqrt(12 * _TIE_YEARS / months), 0.8):
         return None
-    return Tie(number, abs(correlation), np.sign(correlation) * sizes["own"] / sizes["lead"])
+    # Far steps need the tie that lasts, which for prices shows over half a year more than a month.
+    levels = pd.DataFrame({"own": own.close[ours], "lead": lead.close[theirs]}).tail(kept)
+    spans = [levels.diff(month * count).dropna() for count in (1, _LASTING_MONTHS)]
+    ratios = [each["own"].abs().mean() / each["lead"].abs().mean() for each in spans]
+    slope = np.sign(correlation) * np.sqrt(np.prod(ratios))
+    left = [
+        (each["own"] - slope * each["lead"]).abs().mean() / each["own"].abs().mean()
+        for each in spans
+    ]
+    return Tie(number, 1 / (1 + np.prod(left)), slope)
 
 
 def _spread(own: Ahead, lead: History, slope: float) -> Ahead:
