@@ -14,7 +14,6 @@ from crudecast.api.run import Run
 from crudecast.api.scenarios import dated_bands, density_model, paths_model
 from crudecast.api.verbs import verb
 from crudecast.arrays import Floats
-from crudecast.engine import Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.feeds.curve_sources import UNUSED_CURVE
 from crudecast.forecasters.scenarios.joint import draw_together
@@ -84,24 +83,32 @@ def run_paths(run: Run[PathsRequest]) -> PricePaths | JointPaths:
         closes = records[0].latest(model)
         bounds = dated_bands(history, closes)
         one = {"history": history, "prices": closes.values, "bands": bounds}
-        return run.result(PricePaths, "Price paths of {}", frame=_table(closes, bounds), **one)
+        return run.result(
+            PricePaths, "Price paths of {}", frame=_table(closes.values, bounds), **one
+        )
 
     aheads: list[Any] = [
         (record.findings(model) or [model.ahead(None, record.history, record.job)])[0]
         for record in records
     ]
     drawn = draw_together(aheads, request.paths, model.generator(histories[0]))
-    by_name = {each.name: closes for each, closes in zip(histories, drawn, strict=True)}
-    dated = {each.name: dated_bands(each, by_name[each.name]) for each in histories}
-    tables = {key: _table(closes, dated[key]) for key, closes in by_name.items()}
+    # The table and the prices share one array, which is filled as the drawn ones are let go.
+    stacked = np.empty((len(histories), request.horizon, request.paths))
+    prices, dated = {}, {}
+    for history, values in zip(histories, stacked, strict=True):
+        closes = drawn.pop(0)
+        values[:], prices[history.name] = closes.values, values
+        dated[history.name] = dated_bands(history, closes)
+    frame = _table(stacked.reshape(-1, request.paths), pd.concat(dated.values()))
+    frame.insert(0, "unique_id", np.repeat(list(prices), request.horizon))
     return run.result(
         JointPaths,
         "Joint price paths of {}",
-        frame=pd.concat(tables, names=["unique_id"]).reset_index(0).reset_index(drop=True),
+        frame=frame,
         histories=histories,
-        prices={key: closes.values for key, closes in by_name.items()},
+        prices=prices,
         bands=dated,
-        correlations=pd.DataFrame({key: each.values[-1] for key, each in by_name.items()}).corr(),
+        correlations=pd.DataFrame({key: each[-1] for key, each in prices.items()}).corr(),
     )
 
 
@@ -121,7 +128,8 @@ def _read_each(run: Run[PathsRequest]) -> list[History]:
             source = replace(source, name=str(name))
         else:
             own = replace(request, name=str(name))
-        found += run.read(source, own, usual=True, live=True, months=run.months, lone=False)
+        read = run.read(source, own, usual=True, live=True, months=run.months, lone=False)
+        found.append(run.only(read))
     for market in (request.curve or {}).keys() - {"", *(each.calendar.market for each in found)}:
         run.notes.append(f"The curve of {market} is not used, since no series here is of it.")
     run.notes = [note for note in run.notes if not note.endswith(UNUSED_CURVE)]
@@ -146,8 +154,8 @@ def _check_together(histories: Sequence[History]) -> None:
             )
 
 
-def _table(closes: Scenarios, bands: pd.DataFrame) -> pd.DataFrame:
-    frame = pd.DataFrame(closes.values, copy=False).rename(columns=lambda n: f"path-{n + 1}")
+def _table(closes: Floats, bands: pd.DataFrame) -> pd.DataFrame:
+    frame = pd.DataFrame(closes, copy=False).rename(columns=lambda n: f"path-{n + 1}")
     frame.insert(0, "ds", bands.index)
     return frame
 
