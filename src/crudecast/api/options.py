@@ -5,6 +5,7 @@ from dataclasses import field, fields
 from functools import partial
 from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
 
+from crudecast.api import what_if
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Day, Loading, NoCache, Reading, Source, day
 from crudecast.options import Option, Options, names, numbers, pairs, whole
@@ -38,6 +39,12 @@ MonthsAhead = Annotated[int, Option("N", "Months after the current one.", whole(
 Above = Annotated[Several, Option("PRICE", "The odds of passing this price.", numbers(50), True)]
 Below = Annotated[Several, Option("PRICE", "The odds of falling under it.", numbers(50), True)]
 OwnEvents = Annotated[Source, Option("FILE", "Your own events: date, kind.")]
+Scenario = Annotated[
+    Several,
+    Option("MARKET=PRICE@MONTH", "What if that price is reached?", what_if.scenarios, True),
+]
+Replay = Annotated[Any, Option("START:END", "What if those days come again?", what_if.replay)]
+TableName = Annotated[str | None, Option("NAME", "Which of the answer's tables to export.")]
 Models = Annotated[Several, _model("A,B", "By name; `crudecast models` lists them.", names, True)]
 Settings = Annotated[
     Mapping[str, Any] | None, _model("NAME=VALUE", "Change a setting.", pairs, True)
