@@ -12,6 +12,10 @@ from crudecast.feeds.options import MAX_LAG, Curves, Loading, Reading, Source
 from crudecast.options import Option, listed, names, number, one_of, whole
 
 SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
+MOST_BOOK_STEPS = 63
+_NOT_FOR_BOOKS = (
+    *("position", "above", "below", "market", "quote", "column", "encoding", "lags", "bridge"),
+)
 
 
 def _buckets(value: Any, name: str) -> Any:
@@ -113,9 +117,13 @@ class EventsRequest(Replayable):
 
 
 class RiskRequest(Simulated, Replayable):
-    """What can my position lose, and what are the odds of crossing a price?"""
+    """What can my position or book lose, and what are the odds of crossing a price?"""
 
     command = "risk"
+    source: Annotated[
+        Source, Option("[SOURCE]", "A file, -, an address, a name or service:ID; none for a book.")
+    ] = field(default=None, kw_only=False)
+    book: Annotated[Source, Option("FILE", "Positions: market, contract, lots.")] = None
     position: Annotated[
         float | None,
         Option("QUANTITY", "In the price's unit, such as gallons; negative if short.", number),
@@ -123,6 +131,9 @@ class RiskRequest(Simulated, Replayable):
     horizon: shared.FarHorizon = 1
     above: shared.Above = None
     below: shared.Below = None
+    scenario: shared.Scenario = None
+    replay: shared.Replay = None
+    table: shared.TableName = None
 
     @property
     def follows_curve(self) -> bool:  # type: ignore[override]
@@ -132,7 +143,41 @@ class RiskRequest(Simulated, Replayable):
 
     def check(self) -> None:
         super().check()
-        odds, position = self.above or self.below, flag("position")
+        if self.book is None:
+            self._check_position()
+        else:
+            self._check_book()
+
+    def _check_book(self) -> None:
+        book = flag("book")
+        if self.source is not None:
+            raise InputError(
+                f"{book} takes the place of SOURCE. Leave that out, and give each market's prices"
+                f" with {flag('curve')} MARKET=FILE."
+            )
+        for name in (name for name in _NOT_FOR_BOOKS if getattr(self, name, None) is not None):
+            raise InputError(f"{flag(name)} is for one series, not for {book}. Leave it out.")
+        if str(self.model[0]).lower() not in ("auto", "no-change"):
+            raise InputError(
+                f"A book's bands are centred on no profit, so it takes no other {flag('model')}."
+                " Leave it out."
+            )
+        whole(1, MOST_BOOK_STEPS)(self.horizon, f"For a book, {flag('horizon')}")
+        if not self.live and (self.scenario or self.replay):
+            raise InputError(
+                f"{flag('scenario')} and {flag('replay')} are for today's book, so they cannot go"
+                f" with {flag('start')}. For a past day's, give {flag('as_of')}."
+            )
+
+    def _check_position(self) -> None:
+        odds, position, book = self.above or self.below, flag("position"), flag("book")
+        if self.source is None:
+            raise InputError(f"There are no prices. Give a SOURCE, such as sample, or {book} FILE.")
+        if self.scenario or self.replay:
+            raise InputError(
+                f"{flag('scenario')} and {flag('replay')} need {book}. Write the position as a"
+                " book of one line, such as wti,m1,10 under market,contract,lots."
+            )
         if self.position == 0:
             raise InputError(f"{position} 0 has no risk. Give the units held, negative if short.")
         if not self.live and (self.position is None or odds):

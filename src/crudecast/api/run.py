@@ -68,6 +68,12 @@ class Run(Generic[R]):
                 self.note(history, [unused])
         return histories
 
+    def keep(self, histories: Sequence[History]) -> None:
+        """Account for series that were loaded some other way."""
+        self._histories += histories
+        for history in histories:
+            self.note(history, history.notes)
+
     @property
     def months(self) -> int:
         """How many months ahead the question looks, which a live curve must cover."""

@@ -30,6 +30,7 @@ EXAMPLES: dict[type[Request], list[str]] = {
     requests.RiskRequest: [
         "sample --position 10000 --horizon 10 --below 40",
         "sample --position -500 --start 2017-01-01",
+        "--book book.csv --curve wti=wti.csv --curve brent=brent.csv --scenario brent=120",
     ],
     requests.OutlookRequest: [
         "sample --months 12",

@@ -58,11 +58,29 @@ class RiskRecord(NamedTuple):
             return cls(pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
         rows = history.dates.searchsorted(table["cutoff"].to_numpy())
         rivals = {k: v[rows] for k, v in textbook_vars(history, position, horizon).items()}
+        return cls.beside(table, model, rivals, horizon)
+
+    @classmethod
+    def beside(
+        cls, table: pd.DataFrame, model: str, rivals: dict[str, Floats], horizon: int
+    ) -> "RiskRecord":
+        """Set a ``risk_table`` beside other methods' value at risk at the same cutoffs."""
         methods, pnl = {model: table[VAR].to_numpy()} | rivals, table["pnl"].to_numpy()
         known = table.assign(breach=-pnl > table[VAR]).dropna()
         return cls(
             pd.DataFrame({"pnl": pnl} | methods, table["ds"]), known, scores(pnl, methods, horizon)
         )
+
+    @property
+    def breaches(self) -> pd.DataFrame:
+        """Every loss beyond the value at risk, and its ``excess`` over that."""
+        rows = self.known[self.known["breach"]].drop(columns="breach").reset_index(drop=True)
+        return rows.assign(excess=-rows["pnl"] - rows[VAR])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Its tables for export, by name; none where there is no position."""
+        return {"scores": self.scores, "breaches": self.breaches} if len(self.scores) else {}
 
 
 def textbook_vars(history: History, position: float, horizon: int) -> dict[str, Floats]:

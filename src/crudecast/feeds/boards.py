@@ -36,18 +36,9 @@ def boards_in(
     last: np.datetime64,
 ) -> list[Grid]:
     """Find the boards in a source, and give each a column of its own date, or else of ``last``."""
-    if isinstance(content, bytes):
-        sheets = read_rows(content, label, sheet) if len(content) <= _MOST_BYTES else []
-    elif len(content) <= _MOST_ROWS:
-        frame = content.to_frame(content.name or "") if isinstance(content, pd.Series) else content
-        frame = frame.reset_index(
-            drop=frame.index.dtype.kind == "i" and not frame.index.name, allow_duplicates=True
-        )
-        sheets = [("", ",", [list(frame.columns), *frame.astype(object).to_numpy().tolist()])]
-    else:
-        sheets = []
+    small = len(content) <= (_MOST_BYTES if isinstance(content, bytes) else _MOST_ROWS)
     boards: dict[str, Grid] = {}
-    for name, separator, cells in sheets:
+    for name, separator, cells in sheets_in(content, label, sheet) if small else []:
         if name in boards or len(cells) > _MOST_ROWS:
             continue
         rows = [[as_text(cell) for cell in row] for row in cells]
@@ -73,6 +64,19 @@ def boards_in(
             decimal_mark(written),
         )
     return list(boards.values())
+
+
+def sheets_in(
+    content: bytes | pd.DataFrame | pd.Series, label: str, sheet: str | None
+) -> list[tuple[str, str, list[list]]]:
+    """Split a source that may have no dates into rows, as ``read_rows`` does a file."""
+    if isinstance(content, bytes):
+        return read_rows(content, label, sheet)
+    frame = content.to_frame(content.name or "") if isinstance(content, pd.Series) else content
+    frame = frame.reset_index(
+        drop=frame.index.dtype.kind == "i" and not frame.index.name, allow_duplicates=True
+    )
+    return [("", ",", [list(frame.columns), *frame.astype(object).to_numpy().tolist()])]
 
 
 def _find_board(rows: Rows) -> tuple[list[str], list[int], int] | None:

@@ -114,6 +114,15 @@ def load_fronts(options: Loading, months: int) -> dict[str, History]:
     return fronts
 
 
+def load_drivers(options: Loading) -> dict[str, History]:
+    """Load each driver as a series in its own right, on its own dates."""
+    today = new_york_day(downloads.now())
+    return {
+        name: _history(with_contracts(_read_driver(name, source, options), None), {}, {}, today)
+        for name, source in (options.drivers or {}).items()
+    }
+
+
 def _already_loaded(history: History, options: Loading) -> History:
     for field, _ in Loading.declared():
         if field.name not in ("as_of", "no_cache") and getattr(options, field.name) is not None:

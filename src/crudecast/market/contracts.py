@@ -130,18 +130,32 @@ def holder_gains(history: History, horizon: int) -> Floats:
     ranks = history.ranks
     if ranks.max() < 2 or len(history) <= horizon:
         return gains
-    front, strip = fronts(history.calendar, history.dates), Strip(history)
-    crossed = front[horizon:] - front[:-horizon]
-    rows = np.flatnonzero((crossed > 0) & (ranks[:-horizon] > 1))
-    # It is held to the horizon or to its own expiry, and from there on it is the front month.
-    month = front[rows] + ranks[rows] - 1
-    sold = np.minimum(rows + horizon, front.searchsorted(month, "right") - 1)
-    gains[rows] = strip.at(sold, month - front[sold] + 1) - history.close[rows]
-    first = replace(history, columns={**history.columns, "close": strip.prices[:, 1]})
-    moves = with_rolls(first, np.ones(len(history), int)).moves
-    for row, start in zip(*(each[sold < rows + horizon] for each in (rows, sold)), strict=True):
-        gains[row] += moves[start + 1 : row + horizon + 1].sum()
+    front = fronts(history.calendar, history.dates)
+    rows = np.flatnonzero((front[horizon:] > front[:-horizon]) & (ranks[:-horizon] > 1))
+    rounding = Strip(history).at(rows, ranks[rows]) - history.close[rows]
+    gains[rows] = contract_gains(history, rows, rows + horizon, ranks[rows]) + rounding
     return gains
+
+
+def contract_gains(history: History, starts: Ints, ends: Ints, ranks: Ints) -> Floats:
+    """Give what one unit of the contract with a rank on one row had gained by a later row.
+
+    It is held until then or to its own expiry, and from there on it is the front month. The three
+    arrays are broadcast together, and a gain is NaN where the curve lacks a price that it needs.
+    """
+    front, strip = fronts(history.calendar, history.dates), Strip(history)
+    month = front[starts] + ranks - 1
+    sold = np.minimum(ends, front.searchsorted(month, "right") - 1)
+    first = replace(history, columns={**history.columns, "close": strip.prices[:, 1]})
+    rolled = gains_between(with_rolls(first, np.ones(len(history), int)), sold, ends)
+    return strip.at(sold, month - front[sold] + 1) - strip.at(starts, ranks) + rolled
+
+
+def gains_between(history: History, starts: Ints, ends: Ints) -> Floats:
+    """Add up a series' own moves after some rows, to later ones; NaN if one is unknown."""
+    moves = history.moves
+    gained, unknown = np.nancumsum(moves), np.isnan(moves).cumsum()
+    return np.where(unknown[ends] > unknown[starts], np.nan, gained[ends] - gained[starts])
 
 
 def _summed(moves: Floats, horizon: int) -> Floats:

@@ -13,7 +13,8 @@ from crudecast.views.paths import path_fan
 from crudecast.views.view import View
 
 if TYPE_CHECKING:
-    from crudecast.api.risk import Risk, RiskBacktest
+    from crudecast.api.risk import Risk
+    from crudecast.api.risk_record import RiskBacktest
 
 _WORST_SHOWN = 10
 
@@ -54,6 +55,8 @@ class RiskBacktestView(View):
             " that they cluster. The light is for the last 250 outcomes. A lower quantile loss"
             f" is better.{spaced}"
         )
+        if len(breaches := self.result.record.breaches.rename(columns={"ds": "date"})):
+            yield Table(wording.titled("Every breach", currency), breaches, page_only=True)
         worst = known.nsmallest(_WORST_SHOWN, "pnl").rename(columns={"ds": "date"})
         yield Table(wording.titled("The worst days", currency), worst)
 
@@ -72,6 +75,17 @@ class RiskBacktestView(View):
             f" ({ours['rate']:.2%}, where {100 - VAR_LEVEL}% is due)"
         )
 
+    def _losses(self, row: pd.Series) -> str:
+        at_risk, shortfall = (wording.money(row[n], self.result.history) for n in (VAR, SHORTFALL))
+        return (
+            f"{self._holding()} has a {VAR_LEVEL}% value at risk of {at_risk} and a"
+            f" {SHORTFALL_LEVEL}% expected shortfall of {shortfall}."
+        )
+
+    def _recent_record(self) -> Iterator[Block]:
+        if len(self.result.record.known):
+            yield Text(f"Recent record: the value at risk {self._breach_count()}.")
+
 
 class RiskView(RiskBacktestView):
     """Today's losses and odds; on the page, the recent record too."""
@@ -85,11 +99,7 @@ class RiskView(RiskBacktestView):
         history, row, words = self.result.history, self.result.frame.iloc[0], []
         by = f"By {history.calendar.label(row['ds'].to_datetime64())}"
         if self.result.position is not None:
-            at_risk, shortfall = (wording.money(row[name], history) for name in (VAR, SHORTFALL))
-            words.append(
-                f"{by}, {self._holding()} has a {VAR_LEVEL}% value at risk of {at_risk} and a"
-                f" {SHORTFALL_LEVEL}% expected shortfall of {shortfall}."
-            )
+            words.append(f"{by}, {self._losses(row)}")
         for side, price, ending, touching in self.result.odds.drop_duplicates("side").to_numpy():
             there = history.close[-1] >= price if side == "above" else history.close[-1] <= price
             touch = "it is there now" if there else f"of touching it {wording.chance(touching)}"
@@ -109,8 +119,7 @@ class RiskView(RiskBacktestView):
             formats = {"price": ",.10g", "ending": ".1%", "touching": ".1%"}
             yield Table(f"Odds over {self._horizon()}", odds, formats)
             yield Text("Touching counts closes only, so a touch within a day is likelier.")
-        if len(self.result.record.known):
-            yield Text(f"Recent record: the value at risk {self._breach_count()}.")
+        yield from self._recent_record()
 
     def details(self) -> Iterator[Block]:
         return super().blocks()
