@@ -10,11 +10,13 @@ import pytest
 import crudecast
 from crudecast.api import requests
 from crudecast.api.options import Request
+from tests.futures import by_rank, moving_contracts
 from tests.markets import walk_prices
 
 PRICES = walk_prices(140, end="2021-02-01")
 DAYS = PRICES.index
 PAST = {"start": "2020-12-20"}
+BOOK = pd.DataFrame({"market": ["wti"], "contract": "m2", "lots": 5})
 QUESTIONS = {
     "forecast": {"model": "no-change", "horizon": 2},
     "backtest": {"model": "no-change", "horizon": 2} | PAST,
@@ -23,6 +25,7 @@ QUESTIONS = {
     "risk": {"model": "no-change", "position": 5},
     "risk odds": {"model": "no-change", "above": 68, "paths": 200},
     "risk record": {"model": "no-change", "position": 5} | PAST,
+    "risk book": {"book": BOOK, "curve": {"wti": by_rank(*moving_contracts("wti", 90))}},
     "outlook": {"model": "no-change", "months": 2, "paths": 200},
     "outlook record": {"model": "no-change", "months": 1, "paths": 200} | PAST,
     "paths": {"model": "no-change", "paths": 200},
@@ -61,6 +64,9 @@ OTHER_VALUES = {
     "surprise_lag": 3,
     "buckets": "1,2",
     "position": -3,
+    "book": BOOK.assign(lots=-2),
+    "scenario": "wti=90",
+    "replay": "2020-11-02:2020-12-01",
     "above": 70,
     "below": 50,
     "paths": 300,
@@ -104,6 +110,8 @@ def shown(question, source, **changed):
     command = question.split()[0]
     if command == "score":
         source = crudecast.backtest(source, model="linear", horizon=1, progress=False, **PAST)
+    if "book" in QUESTIONS[question]:
+        source = None
     quiet = {"progress": False} | ({"jobs": 1} if hasattr(KINDS[command], "jobs") else {})
     result = getattr(crudecast, command)(source, **QUESTIONS[question] | changed | quiet)
     text = repr(replace(result, provenance={}))
