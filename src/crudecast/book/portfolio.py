@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 import numpy as np
 import pandas as pd
 
-from crudecast.arrays import Dates, Floats, Ints, carried
+from crudecast.arrays import Dates, Floats, Ints
 from crudecast.book.positions import Leg, Position
 from crudecast.errors import InputError
 from crudecast.market.calendars import Calendar
@@ -105,7 +105,7 @@ class Portfolio:
         self.leg_of = np.array([places[each.leg] for each in positions])
         self.sizes = np.array([each.size for each in positions])
         self.columns = np.column_stack([self.board.columns(leg) for leg in self.legs])
-        self._net = np.bincount(self.leg_of, self.sizes)
+        self._net = np.bincount(self.leg_of, self.sizes).astype(float)
 
     def position_in(self, leg: int) -> Position:
         """Find the first position in one of the ``legs``."""
@@ -114,7 +114,7 @@ class Portfolio:
     def held(self, row: int) -> tuple[Ints, Floats]:
         """Give the columns that are held on a day, and the net size of each."""
         columns, which = np.unique(self.columns[row], return_inverse=True)
-        return columns, np.bincount(which, self._net)
+        return columns, np.bincount(which, self._net).astype(float)
 
     def of_legs(self, table: Floats) -> Floats:
         """Pick each leg's own column on each day from a table like the board's: (days, legs)."""
@@ -137,17 +137,18 @@ class Portfolio:
     def as_series(self, row: int) -> History:
         """Make those profits the moves of one series, for a model to give bands.
 
-        A profit has no level, so the series stands at the book's gross value, against which moves
-        are sized, and the rest of each change in that is a roll. The level is negative, since
-        bands keep a positive one above zero and nothing limits a book's loss.
+        A profit has no level, so the series stands still at the book's first gross value, and each
+        move is undone by a roll. That is negative, since bands keep a positive level above zero
+        and nothing limits a book's loss. On 2014-16 this beat sizing moves by each day's value.
         """
         board, (columns, sizes) = self.board, self.held(row)
-        level = -carried(_total(np.abs(board.prices[: row + 1, columns]), np.abs(sizes)))
-        rolls = np.diff(level, prepend=np.nan) - self.past_profits(row)
+        gross = _total(np.abs(board.prices[: row + 1, columns]), np.abs(sizes))
+        first = int(np.isfinite(gross).argmax())
+        level, rolls = np.full(row + 1, -gross[first]), -self.past_profits(row)
         own = {"close": level, ROLL: rolls, RANK: np.ones(row + 1), STEPS: board.steps[: row + 1]}
         currency = self.positions[0].unit.money[0]
         series = History("The book", board.dates[: row + 1], own, Calendar(), currency)
-        return series.rows(int(np.isfinite(level).argmax()), row + 1)
+        return series.rows(first, row + 1)
 
     def shares(self) -> Floats:
         """Give each position's share of today's risk, by Euler's rule. They add up to 1.

@@ -128,8 +128,8 @@ def _likely_unit(line: Line, history: History) -> Unit:
         return fitting[market]
     gas = line.measure == "MMBtu"
     units = {unit for unit in fitting.values() if (unit.measure == "MMBtu") == gas}
-    if len(units) == 1 and (unit := units.pop()).measure == line.measure:
-        return unit
+    if [unit.measure for unit in units] == [line.measure]:
+        return units.pop()
     raise line.refusal(
         f"the prices of {line.market}, about {level:.4g}, state no unit. Give {flag('unit')}, or"
         " head their column as in 'price (USD/gallon)'."

@@ -17,8 +17,8 @@ def valued_cutoffs(book: Portfolio, cutoffs: Ints, needed: int, live: bool) -> I
     """
     quoted = np.isfinite(book.of_legs(book.board.prices))
     for row in cutoffs[-1:] if live else cutoffs[[0, -1]]:
-        for leg in np.flatnonzero(~quoted[row]):
-            raise _unquoted(book, int(leg), int(row), quoted[:, leg], live)
+        for at in np.flatnonzero(~quoted[row]):
+            raise _unquoted(book, int(at), int(row), quoted[:, at], live)
     seen = [
         np.isfinite(book.past_profits(rows[-1])).cumsum()[rows]
         for rows in book.between_rolls(cutoffs)
