@@ -1,11 +1,15 @@
 """``outlook``: monthly average prices, and the bill for buying at them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
+from crudecast.api.billing import Billing
+from crudecast.api.buying import Buying
 from crudecast.api.comparing import Comparing
 from crudecast.api.cutoffs import between, today
-from crudecast.api.options import MOST_MONTHS
+from crudecast.api.policies import Replaying
 from crudecast.api.requests import OutlookRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
@@ -13,13 +17,15 @@ from crudecast.api.scenarios import density_model, paths_model
 from crudecast.api.verbs import verb
 from crudecast.arrays import Ints
 from crudecast.book.averages import Averages
-from crudecast.book.bill import Bill, check_unit
+from crudecast.book.bill import Bill
+from crudecast.book.hedges import Swap
+from crudecast.book.stresses import Stress
 from crudecast.engine import Model, Quantiles
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.outlooks import RIVALS, outlook_scores, outlook_table
 from crudecast.evaluation.rivals import Rival, comparison
 from crudecast.evaluation.scoreboard import Scoreboard
-from crudecast.feeds.volumes import read_volumes
+from crudecast.feeds.hedges import HedgeFile, read_hedges
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Months
 from crudecast.market.curve import Curve, curve_notes
 from crudecast.market.history import CURVE, History
@@ -35,6 +41,8 @@ class Outlook(Result):
         periods: The centre and bands of each whole calendar quarter and year.
         curve: The futures that the centre follows, if any.
         bill: The cost of the volumes, if any were given.
+        currency: That of the bill, or empty if it is unknown.
+        stresses: The bill under the ``scenario`` and the ``replay``, where those were asked for.
         rival: The column and the issue of the forecast given as ``compare``.
     """
 
@@ -46,6 +54,8 @@ class Outlook(Result):
     periods: pd.DataFrame
     curve: Curve | None
     bill: Bill | None
+    currency: str
+    stresses: Mapping[str, Stress]
     rival: Rival | None
 
 
@@ -58,6 +68,8 @@ class OutlookBacktest(Result):
         scores: By months ahead: squared errors over the last close's, a p-value and the coverage.
         rival: The column of the forecast given as ``compare``.
         comparison: Our squared error over theirs, by months ahead and pooled, with p-values.
+        policy: The swaps that were replayed, whose bills are the tables ``bill`` and ``record``.
+        currency: That of those bills.
     """
 
     view = OutlookBacktestView
@@ -69,6 +81,8 @@ class OutlookBacktest(Result):
     scores: pd.DataFrame
     rival: Rival | None
     comparison: pd.DataFrame | None
+    policy: tuple[Swap, ...]
+    currency: str
 
 
 def run_outlook(run: Run[OutlookRequest]) -> Outlook | OutlookBacktest:
@@ -80,24 +94,26 @@ def run_outlook(run: Run[OutlookRequest]) -> Outlook | OutlookBacktest:
     """
     request, (name, bands) = run.request, density_model(run.request)
     name = f"{name}-paths" if name in RIVALS else name
-    history = run.only(run.histories)
+    file = None if request.hedges is None else read_hedges(request.hedges, request)
+    indexes = {swap.index for swap in request.policy} | set(file.rows["index"] if file else ())
+    history = run.only(run.load(lone=not indexes & (request.curve or {}).keys() - {""}))
     if history.calendar.frequency not in ("daily", "weekly", "monthly"):
         raise InputError(
             f"{history.name} has {history.calendar.frequency} prices, and outlook averages daily,"
             " weekly or monthly ones. Give the series at one of those."
         )
-    return (_today if request.live else _evaluate)(run, history, name, bands)
+    if request.live:
+        return _today(run, history, name, bands, file)
+    return _evaluate(run, history, name, bands)
 
 
-def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) -> Outlook:
+def _today(
+    run: Run[OutlookRequest], history: History, name: str, bands: Model, file: HedgeFile | None
+) -> Outlook:
     request, current = run.request, pd.Period(history.dates[-1], "M")
-    settled, swaps = settled_averages(history), request.hedge or ()
-    if request.budget is not None:
-        check_unit(flag("budget"), request.budget, history)
-    for swap in swaps:
-        check_unit(flag("hedge"), swap.price, history)
-    volumes = None if request.volumes is None else _volumes(run, history, current, settled)
-    months = max(request.months, 0 if volumes is None else (volumes.index[-1] - current).n)
+    settled, buys = settled_averages(history), request.volumes is not None or request.policy
+    billing = Billing(Buying(run, history), file) if buys else None
+    months = billing.months if billing else request.months
     other = None if request.compare is None else Comparing(run, history, name, months)
     model = paths_model(request, bands, history, Months(months))
     run.note(history, curve_notes(history, days_through(history, months)))
@@ -106,28 +122,31 @@ def _today(run: Run[OutlookRequest], history: History, name: str, bands: Model) 
     if history.estimated.any():
         run.notes.append("Monthly averages take the estimated days as fixed, like published ones.")
 
-    [record] = run.walk({}, BANDED_STEPS, today, level=request.level[-1], drawn={name: model})
-    ahead = record.latest(model)
-    first = min(
-        current.asfreq("Y").asfreq("M", "start"), current if volumes is None else volumes.index[0]
-    )
-    averages = Averages.of(settled[first:], current, ahead)
+    if billing:
+        ahead, bill, stresses, tables = billing.answer(name, bands)
+    else:
+        [record] = run.walk({}, BANDED_STEPS, today, [history], request.level[-1], {name: model})
+        ahead, bill, stresses, tables = record.latest(model), None, {}, {}
+    averages = Averages.of(settled[current.asfreq("Y").asfreq("M", "start") :], current, ahead)
     weights = averages.period_weights(current)
-    periods = averages.totals(weights).quantiles().bands(request.level)
+    totals = averages.totals(weights).quantiles().bands(request.level)
+    periods = pd.DataFrame({"period": weights.columns, **totals})
     frame = outlook_table(history, name, ahead.quantiles(), request.level, settled)
+    frame = other.beside(frame) if other else frame
     return run.result(
         Outlook,
         "Outlook for {}",
-        frame=other.beside(frame) if other else frame,
+        frame=frame,
+        tables={"months": frame, "periods": periods, **tables},
         rival=other.rival if other else None,
         history=history,
         model=name,
         settled=settled,
-        periods=pd.DataFrame({"period": weights.columns, **periods}),
+        periods=periods,
         curve=Curve.of(history),
-        bill=None
-        if volumes is None
-        else Bill.of(averages, volumes, request.budget, swaps, request.level),
+        bill=bill,
+        currency=billing.buying.currency if billing else "",
+        stresses=stresses,
     )
 
 
@@ -136,6 +155,7 @@ def _evaluate(
 ) -> OutlookBacktest:
     request, ends = run.request, month_ends(history)
     other = None if request.compare is None else Comparing(run, history, name, request.months)
+    policy = Replaying(Buying(run, history)) if request.policy else None
 
     def cutoffs(history: History, ready: int) -> Ints:
         within = between(request)(history, ready)
@@ -150,15 +170,16 @@ def _evaluate(
             run.notes.append(
                 f"Without {flag('market')}, m1 is taken to expire as each cutoff's month ends."
             )
-        return rows
+        return policy.cutoffs(rows) if policy else rows
 
     model = paths_model(request, bands, history, Months(request.months))
-    [record] = run.walk({name: model}, BANDED_STEPS, cutoffs, level=request.level[-1])
+    model, walked = policy.model(bands) if policy else (model, history)
+    [record] = run.walk({name: model}, BANDED_STEPS, cutoffs, [walked], request.level[-1])
     settled = settled_averages(history)
     tables = []
     for row, found in zip(record.cutoffs, record.rows(model), strict=True):
-        seen = history.rows(0, row + 1)
-        table = outlook_table(seen, name, Quantiles(found), request.level, settled)
+        seen, averages = history.rows(0, row + 1), Quantiles(found[: request.months + 1])
+        table = outlook_table(seen, name, averages, request.level, settled)
         # At its last close a month is over, so it is no forecast.
         tables.append(table[1:] if row in ends else table)
     if history.group(CURVE) and (flat := sum("curve" not in table for table in tables)):
@@ -166,6 +187,9 @@ def _evaluate(
     frame = pd.concat(tables, ignore_index=True)
     frame, rival = (other.shared(frame), other.rival) if other else (frame, None)
     others = [*RIVALS[1:], *([rival.name] if rival else [])]
+    scores = outlook_scores(frame, name)
+    compared = {"comparison": comparison(frame, name, rival.name)} if rival else {}
+    bills = policy.tables(record, model) if policy else {}
     return run.result(
         OutlookBacktest,
         "Outlook record of {}",
@@ -174,32 +198,13 @@ def _evaluate(
         model=name,
         scoreboard=WordedScoreboard(frame),
         against_close=Scoreboard(frame.drop(columns=others, errors="ignore")),
-        scores=outlook_scores(frame, name),
+        scores=scores,
         rival=rival,
-        comparison=comparison(frame, name, rival.name) if rival else None,
+        comparison=compared.get("comparison"),
+        tables={"months": frame, "scores": scores, **compared, **bills},
+        policy=request.policy,
+        currency=policy.buying.currency if policy else "",
     )
-
-
-def _volumes(
-    run: Run[OutlookRequest], history: History, current: pd.Period, settled: pd.Series
-) -> pd.Series:
-    """Read the volumes, refusing a month that has no price."""
-    volumes = read_volumes(run.request.volumes, run.request, history)
-    run.notes += [f"Volumes: {note}" for note in volumes.attrs["notes"]]
-    if volumes.index[-1] > current + MOST_MONTHS or volumes.index[-1] < current:
-        raise InputError(
-            f"{flag('volumes')} ends in {volumes.index[-1]}, and the outlook for {history.name}"
-            f" runs from {current} to {current + MOST_MONTHS} at most. End the volumes within that."
-        )
-    past = volumes.index[volumes.index < current]
-    for month in past.difference(settled.index):
-        raise InputError(
-            f"{flag('volumes')} has {month}, for which {history.name} lacks prices. Give longer"
-            " prices, or the volumes of later months alone."
-        )
-    if len(past):
-        run.notes.append(f"Volumes before {current} are priced at their months' actual averages.")
-    return volumes
 
 
 outlook = verb(OutlookRequest, run_outlook)

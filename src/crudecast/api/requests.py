@@ -9,6 +9,7 @@ from crudecast.api import options as shared
 from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import MAX_LAG, Curves, Loading, Reading, Source
+from crudecast.market.units import unit_in
 from crudecast.options import Option, listed, names, number, one_of, whole
 
 SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
@@ -25,9 +26,16 @@ def _buckets(value: Any, name: str) -> Any:
 
 
 def _swaps(value: Any, name: str) -> Any:
-    from crudecast.book.bill import swaps_of
+    from crudecast.book.hedges import swaps_of
 
     return swaps_of(value)
+
+
+def _currency(value: Any, name: str) -> str:
+    unit = unit_in(str(value))
+    if unit is None or unit.measure or unit.money[0] != unit.currency:
+        raise InputError(f"{name} {value} is no currency. Give a code such as EUR.")
+    return unit.currency
 
 
 def _methods(value: Any, name: str) -> tuple[str, ...]:
@@ -206,22 +214,48 @@ class OutlookRequest(Simulated, Replayable):
     budget: Annotated[float | None, Option("PRICE", "The budgeted price of a unit.", number)] = None
     hedge: Annotated[
         shared.Several,
-        Option("FRACTION@PRICE", "A swap on that share of the volumes.", _swaps, True),
+        Option("FRACTION@PRICE", "Swap that share at a price, curve or MARKET.", _swaps, True),
     ] = None
+    hedges: Annotated[
+        Source, Option("FILE", "month, index, type, volume, unit, strike, premium.")
+    ] = None
+    currency: Annotated[str | None, Option("EUR", "The bill's currency.", _currency)] = None
+    fx: Annotated[Source, Option("SOURCE", "The price of one unit of that currency.")] = None
+    scenario: shared.Scenario = None
+    replay: shared.Replay = None
+    table: shared.TableName = None
+
+    @property
+    def policy(self) -> tuple[Any, ...]:
+        """The swaps that are struck at a curve, and so can be made on any day."""
+        return tuple(swap for swap in self.hedge or () if swap.price is None)
 
     def check(self) -> None:
         super().check()
-        volumes, start = flag("volumes"), flag("start")
-        if self.volumes is None and (self.budget is not None or self.hedge):
+        volumes, start, hedge = flag("volumes"), flag("start"), flag("hedge")
+        given = ("budget", "hedges", "scenario", "replay")
+        todays = [flag(name) for name in given if getattr(self, name) is not None]
+        todays += [f"{hedge} {swap}" for swap in self.hedge or () if swap.price is not None]
+        billed = [*todays, flag("currency")] if self.currency else todays
+        if self.fx is not None and not self.currency:
+            raise InputError(f"{flag('fx')} prices a currency. Name it, as {flag('currency')} EUR.")
+        if todays and not self.live:
             raise InputError(
-                f"{flag('budget')} and {flag('hedge')} need {volumes}: a file of month and volume."
+                f"{todays[0]} is for today's bill, so it cannot go with {start}. To replay hedging,"
+                f" give a policy such as {hedge} 0.5@curve or {hedge} 0.5@brent."
             )
-        if not self.live and self.volumes is not None:
+        if billed and self.volumes is None and (self.hedges is not None or not self.policy):
             raise InputError(
-                f"{volumes} prices today's bill, so it cannot go with {start}. Give one."
+                f"For {' and '.join(billed)} you need {volumes}: a file of month and volume."
             )
-        if not (self.live or self.months):
-            raise InputError(f"{flag('months')} 0 leaves {start} nothing to score. Give 1 or more.")
+        if not (self.live or self.policy or self.volumes is None):
+            raise InputError(
+                f"{volumes} prices today's bill, so it cannot go with {start}, unless a policy such"
+                f" as {hedge} 0.5@curve is replayed. Give one of those."
+            )
+        if not self.months and (self.policy or not self.live):
+            idle = f"{hedge} nothing to swap" if self.live else f"{start} nothing to score"
+            raise InputError(f"{flag('months')} 0 leaves {idle}. Give 1 or more.")
 
 
 class PathsRequest(Simulated):

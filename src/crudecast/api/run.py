@@ -29,7 +29,7 @@ from crudecast.market.history import History
 
 T = TypeVar("T", bound=Result)
 
-_SIDE_FILES = ("events", "surprises", "volumes", "compare")
+_SIDE_FILES = ("events", "surprises", "volumes", "compare", "hedges", "fx")
 _BENCHMARKS = ("no-change", "base-rate", "frequencies")
 
 
@@ -85,10 +85,15 @@ class Run(Generic[R]):
     @cached_property
     def histories(self) -> list[History]:
         """The source for models to run on: with its usual drivers, and its events marked."""
+        return self.load()
+
+    def load(self, lone: bool = True) -> list[History]:
+        """Give ``histories``, where a curve that is not ``lone`` may be another series'."""
         if self._histories:
             return list(self._histories)
         asked = self._asked
-        histories = self.read(asked.source, asked, usual=True, live=asked.live, months=self.months)
+        how = {"usual": True, "live": asked.live, "months": self.months, "lone": lone}
+        histories = self.read(asked.source, asked, **how)
         self.notes += self.events.notes
         if histories[0].calendar.frequency != "daily":
             self.unused("events are dated by day and these bars are not", "events")

@@ -39,9 +39,14 @@ def paths_model(
         raise InputError(
             f"{flag('paths')} {request.paths} over {steps:,} steps of {series} series is"
             f" {prices:,} prices, and the limit is {_MOST_PRICES:,}. Give at most"
-            f" {_MOST_PRICES // steps // series:,} paths, or look less far."
+            f" {most_paths(history, periods, series):,} paths, or look less far."
         )
     return Paths(bands=bands, periods=periods, count=request.paths, seed=request.seed, **how)
+
+
+def most_paths(history: History, periods: Steps, series: int) -> int:
+    """Count the paths that fit in memory."""
+    return _MOST_PRICES // max(periods.length(history), 1) // series
 
 
 def dated_bands(history: History, closes: Scenarios) -> pd.DataFrame:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from crudecast.arrays import Floats
 from crudecast.engine import Scenarios
+from crudecast.market.history import History
+from crudecast.market.months import past_averages
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,11 @@ class Averages:
             months, Scenarios(np.vstack([fixed, ahead.values]), np.append(past, ahead.centre))
         )
 
+    def cases(self, months: pd.PeriodIndex) -> Floats:
+        """Give these months' centre and then their paths: (months, 1 + paths)."""
+        rows = [self.months.get_loc(month) for month in months]
+        return np.column_stack([self.scenarios.centre[rows], self.scenarios.values[rows]])
+
     def totals(self, weights: pd.DataFrame) -> Scenarios:
         """Sum the months, for each column of weights by month."""
         rows, shares = self.months.get_indexer(weights.index), weights.to_numpy().T
@@ -39,3 +47,8 @@ class Averages:
                 if months.isin(self.months).all():
                     weights[str(period)] = pd.Series(1 / len(months), months)
         return pd.DataFrame(weights).fillna(0)
+
+
+def priced(series: History, current: pd.Period, ahead: Scenarios, months: pd.PeriodIndex) -> Floats:
+    """Give ``Averages.cases`` for any series, where the months that are over are as they were."""
+    return Averages.of(past_averages(series)[months[0] :], current, ahead).cases(months)

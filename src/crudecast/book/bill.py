@@ -1,75 +1,61 @@
-"""The cost of monthly volumes, with and without swaps."""
+"""The cost of monthly volumes, with and without hedges.
 
-import math
-import re
-from collections.abc import Sequence
+Here the first case of any ``Prices`` is each series' centre, and the rest are its paths.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from crudecast.book.averages import Averages
-from crudecast.engine import Scenarios
-from crudecast.errors import InputError, flag
+from crudecast.arrays import Floats
+from crudecast.book.hedges import FUEL, Costs, Prices, Purchase, Swap
+from crudecast.engine import Quantiles, Scenarios
+from crudecast.errors import InputError
 from crudecast.market.history import History
-from crudecast.options import listed
 
+BILLS = ("unhedged", "hedged")
 _RECENT = np.timedelta64(730, "D")
 _OTHER_UNITS = 2.5
 """How far outside the recent range a price may be. The nearest units differ by 3.8 times."""
 
 
-@dataclass(frozen=True)
-class Swap:
-    """A fixed ``price`` for a ``fraction`` of every month's volume, against its average."""
-
-    fraction: float
-    price: float
-
-    @classmethod
-    def parse(cls, text: str) -> "Swap":
-        """Read ``FRACTION@PRICE``."""
-        try:
-            fraction, price = map(float, str(text).split("@"))
-        except ValueError:
-            fraction = price = math.nan
-        if not (0 <= fraction <= 1 and math.isfinite(price)):
-            raise InputError(
-                f"{flag('hedge')} {text} is not a fraction from 0 to 1, an @ and a price. For half"
-                " of the volumes at 2.45, write 0.5@2.45."
-            )
-        return cls(fraction, price)
-
-    def __str__(self) -> str:
-        return f"{self.fraction:.15g}@{self.price:.15g}"
-
-
-def swaps_of(hedges: str | Sequence[str]) -> tuple[Swap, ...]:
-    """Read one hedge or several, which together cover at most all of the volumes."""
-    # Only a comma before a whole further hedge parts two, so that 0.5@2,45 is refused as written.
-    texts = (text for each in listed(hedges) for text in re.split(r",\s*(?=[^,@]+@)", str(each)))
-    swaps = tuple(map(Swap.parse, texts))
-    if (total := math.fsum(swap.fraction for swap in swaps)) > 1 + 1e-9:
-        raise InputError(
-            f"The fractions in {flag('hedge')} add up to {total:g}, and each is a share of the same"
-            " volumes. Keep their sum to 1 or less."
-        )
-    return swaps
-
-
-def check_unit(option: str, price: float, history: History) -> None:
+def check_unit(option: str, price: float, history: History, slack: float = _OTHER_UNITS) -> None:
     """Refuse a strike or a budget that is too far from recent prices to be in their unit."""
     recent = history.close[history.dates >= history.dates[-1] - _RECENT]
     # Quantiles, so that one freak day does not let every unit pass for years.
     usual = np.append(np.quantile(recent, [0.02, 0.98]), recent[-1])
-    low, high, most = usual.min(), usual.max(), _OTHER_UNITS * np.abs(usual).max()
+    low, high, most = usual.min(), usual.max(), slack * np.abs(usual).max()
     nears_zero = low < high / 10 or np.mean(history.close <= 0) > 0.01
-    if not (-most if nears_zero else low / _OTHER_UNITS) <= price <= most:
+    if not (-most if nears_zero else low / slack) <= price <= most:
         raise InputError(
             f"The price in {option}, {price:,.10g}, cannot be in the unit of {history.name}, which"
             f" has lately been from {low:,.6g} to {high:,.6g}. Give the price of one unit in the"
             " series' own terms, not a total (a barrel is 42 gallons)."
         )
+
+
+def bills_of(purchase: Purchase, costs: Costs) -> list[Scenarios]:
+    """Give the unhedged and the hedged bill, by month and in all."""
+    unhedged, hedged = costs.unhedged, costs.hedged
+    # The bill at the centre is its median only while it is a line in one price.
+    bent = {purchase.row(h) for h in purchase.hedges if h.type != "swap" or h.index.name != FUEL}
+    rows = [*bent, -1] if bent else []
+    hedged[rows, 0] = np.median(hedged[rows, 1:], axis=1)
+    return [Scenarios(each[:, 1:], each[:, 0]) for each in (unhedged, hedged)]
+
+
+def by_month(
+    purchase: Purchase, bills: Sequence[Quantiles], levels: Sequence[float]
+) -> pd.DataFrame:
+    """Lay both bills out as ``month, volume, unhedged, unhedged-lo-80`` and so on."""
+    columns = {
+        f"{name}-{band}".removesuffix("-centre"): values
+        for name, bill in zip(BILLS, bills, strict=True)
+        for band, values in bill.bands(levels).items()
+    }
+    return purchase.rows.assign(**columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +68,12 @@ class Bill:
         table: For the ``unhedged`` bill and perhaps the ``hedged``: its centre, bands and mean,
             and its chance of being ``over-budget``.
         exceedance: For each, the price of a unit by its chance of being passed, in percent.
+        months: Both bills with their bands, by month and in ``total``.
+        cover: For the same rows: the share of the volume that is protected from a rise, the
+            premiums, the hedges' mean ``gain`` after those, the payment ``owed-99`` on them that
+            is passed once in a hundred times, and the chances of passing the budget.
+        hedges: Each one's terms, its index's ``curve`` and ``expected`` average, and its ``gain``.
+        off_curve: How much of the swaps' gain is there only as the outlook departs from the curves.
     """
 
     volume: float
@@ -89,28 +81,77 @@ class Bill:
     swaps: Sequence[Swap]
     table: pd.DataFrame
     exceedance: pd.DataFrame
+    months: pd.DataFrame
+    cover: pd.DataFrame
+    hedges: pd.DataFrame
+    off_curve: float
 
     @classmethod
     def of(
         cls,
-        averages: Averages,
-        volumes: pd.Series,
+        purchase: Purchase,
+        prices: Prices,
+        curves: Mapping[str, pd.Series],
         budget: float | None,
         swaps: Sequence[Swap],
         levels: Sequence[float],
     ) -> "Bill":
-        """Buy each month's volume at that month's average."""
-        volume, bought = float(volumes.sum()), averages.totals(volumes.to_frame())
-        names = ["unhedged", "hedged"] if swaps else ["unhedged"]
-        fixed = np.array([0, sum(swap.fraction * (volume * swap.price) for swap in swaps)])
-        floating = np.array([1, max(1 - math.fsum(swap.fraction for swap in swaps), 0)])
-        draws = (fixed[:, None] + floating[:, None] * bought.values)[: len(names)]
-        costs = Scenarios(draws, (fixed + floating * bought.centre)[: len(names)]).quantiles()
-        table = pd.DataFrame({"bill": names, **costs.bands(levels), "mean": draws.mean(axis=1)})
+        """Buy each month's volume at that month's average, and settle the hedges on theirs.
+
+        Args:
+            curves: The averages by month at which an index can be swapped today.
+        """
+        costs, volumes = purchase.costs(prices), purchase.rows["volume"].to_numpy()
+        bills, names = bills_of(purchase, costs), list(BILLS if purchase.hedges else BILLS[:1])
+        spreads = [bill.quantiles() for bill in bills]
+        totals = Quantiles(np.array([each.values[-1] for each in spreads[: len(names)]]))
+        means = [bill.values[-1].mean() for bill in bills[: len(names)]]
+        table = pd.DataFrame({"bill": names, **totals.bands(levels), "mean": means})
+        cover = _cover(purchase, costs)
         if budget is not None:
-            # A bill that is certain to equal the budget must not pass it by rounding.
-            over = (draws > volume * budget) & ~np.isclose(draws, volume * budget, 1e-12, 0)
-            table["over-budget"] = over.mean(axis=1)
-        chances = np.linspace(99.5, 0.5, 100)
-        exceedance = pd.DataFrame(costs.at(1 - chances / 100).T / volume, chances, names)
-        return cls(volume, budget, swaps, table, exceedance)
+            for name, bill in zip(names, bills, strict=False):
+                cover[f"{name}-over-budget"] = _chance_over(bill.values, budget * volumes[:, None])
+            table["over-budget"] = [cover[f"{name}-over-budget"].iloc[-1] for name in names]
+        chances, volume = np.linspace(99.5, 0.5, 100), float(volumes[-1])
+        exceedance = pd.DataFrame(totals.at(1 - chances / 100).T / volume, chances, names)
+        months, (hedges, off) = (
+            by_month(purchase, spreads, levels),
+            _lines(purchase, prices, curves),
+        )
+        return cls(volume, budget, swaps, table, exceedance, months, cover, hedges, off)
+
+
+def _chance_over(bills: Floats, limits: Floats) -> Floats:
+    # A bill that is certain to equal the budget must not pass it by rounding.
+    return ((bills > limits) & ~np.isclose(bills, limits, 1e-12, 0)).mean(axis=1)
+
+
+def _cover(purchase: Purchase, costs: Costs) -> pd.DataFrame:
+    rows, covered = purchase.rows, np.zeros(len(purchase.volumes) + 1)
+    for hedge in purchase.hedges:
+        if hedge.type != "put":
+            covered[[purchase.row(hedge), -1]] += hedge.volume / hedge.index.per_fuel
+    received, premiums = costs.received[:, 1:], costs.premiums[:, 1:].mean(axis=1)
+    owed = np.maximum(np.quantile(-received, 0.99, axis=1), 0) + 0.0
+    share = covered / rows["volume"].where(rows["volume"] > 0)
+    gains = received.mean(axis=1) - premiums
+    return rows.assign(cover=share, premiums=premiums, gain=gains, **{"owed-99": owed})
+
+
+def _lines(
+    purchase: Purchase, prices: Prices, curves: Mapping[str, pd.Series]
+) -> tuple[pd.DataFrame, float]:
+    """Value each hedge, and add up what the swaps would gain if struck at their curves."""
+    found, off_curve = [], 0.0
+    money = {
+        index: index.money(prices).mean(axis=1) for index in {h.index for h in purchase.hedges}
+    }
+    for hedge, (pays, premium) in zip(purchase.hedges, purchase.settled(prices), strict=True):
+        name, row = hedge.index.name, purchase.row(hedge)
+        curve = curves[name].get(hedge.month, np.nan) if name in curves else np.nan
+        expected = prices[name][row, 1:].mean()
+        found.append((curve, expected, (pays - premium)[1:].mean()))
+        if hedge.type == "swap" and np.isfinite(curve):
+            off_curve += hedge.volume * money[hedge.index][row] * (expected - curve)
+    values = pd.DataFrame(found, columns=["curve", "expected", "gain"])
+    return purchase.lines.join(values), float(off_curve)

@@ -35,6 +35,7 @@ EXAMPLES: dict[type[Request], list[str]] = {
     requests.OutlookRequest: [
         "sample --months 12",
         "jet --volumes fuel.csv --budget 2.60 --hedge 0.5@2.45",
+        "jet --volumes fuel.csv --hedges hedges.csv --curve brent=brent.csv --table bill",
         "brent --compare steo.csv#brent --start 2015-01-01",
     ],
     requests.BriefRequest: ["sample --report brief.html"],

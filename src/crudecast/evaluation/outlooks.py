@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.engine import Quantiles
 from crudecast.evaluation.layout import named
 from crudecast.evaluation.tracks import BENCHMARK, LAST_AVERAGE, tracks
-from crudecast.market.curve import Curve, curve_prices
+from crudecast.market.curve import Curve, curve_averages
 from crudecast.market.history import History
 from crudecast.market.months import days_through, monthly_averages
 from crudecast.scores.bands import picp
@@ -35,7 +35,7 @@ def outlook_table(
         LAST_AVERAGE: settled[:over].iloc[-1],
     }
     if Curve.of(seen):
-        rivals["curve"] = monthly_averages(seen, ahead, curve_prices(seen, len(left)))
+        rivals["curve"] = curve_averages(seen, ahead)
     keys = {"unique_id": seen.name, "ds": months.end_time.normalize().as_unit("s")}
     keys |= {"cutoff": np.repeat(today, len(months)), "y": settled.reindex(months).to_numpy()}
     return pd.DataFrame(keys | named(model, forecast.bands(levels)) | rivals)

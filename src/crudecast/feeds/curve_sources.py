@@ -15,6 +15,7 @@ from crudecast.market.calendars import infer_calendar
 from crudecast.market.expiry_evidence import rival_market
 from crudecast.market.history import CURVE
 from crudecast.market.instruments import INSTRUMENTS, market_named
+from crudecast.market.units import in_other_units
 
 LIVE = "live"
 UNUSED_CURVE = "is not used, since no series here is one of its contracts."
@@ -67,13 +68,20 @@ class Curves:
         return found
 
     def _market_of(self, target: Quotes, lone: bool) -> str | None:
-        """Find the curve that a series is named for or follows, or else a ``lone`` one."""
+        """Find the curve that a series is named for or follows, or a ``lone`` one in its unit."""
         if (named := market_named(target.name)) in self.tables:
             return named
         followed = self._followed(target, list(filter(None, self.tables)))
         if followed and followed[1].ranks[-1]:
             return followed[0]
-        return next(iter(self.tables)) if lone and len(self.tables) == 1 else None
+        if not (lone and len(self.tables) == 1):
+            return None
+        [(market, curve)] = self.tables.items()
+        nearest = curve.bfill(axis=1).iloc[:, 0].dropna()
+        if nearest.empty:
+            return market
+        ours = target.close.take(target.dates.searchsorted(nearest.index), mode="clip")
+        return None if in_other_units(np.median(ours), nearest.median()) else market
 
     def _followed(self, series: Quotes, markets: list[str]) -> tuple[str, Quotes] | None:
         """Roll a series by the market whose curve it follows longest, if it follows any."""

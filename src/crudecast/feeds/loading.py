@@ -123,6 +123,18 @@ def load_drivers(options: Loading) -> dict[str, History]:
     }
 
 
+def load_beside(name: str, source: Source, options: Reading) -> History:
+    """Load a series that is read as a driver is, but is no model's input."""
+    quotes = _read_driver(name, source, options)
+    if quotes.publication is None:
+        raise InputError(
+            f"It is not known when the {quotes.calendar.frequency} values of {flag(name)} are"
+            " published, and a guess could look ahead. Give a file of daily ones."
+        )
+    known = quotes.publication.known_on(quotes.dates).astype("M8[s]")
+    return replace(_completed(quotes), name=flag(name), published=known)
+
+
 def _already_loaded(history: History, options: Loading) -> History:
     for field, _ in Loading.declared():
         if field.name not in ("as_of", "no_cache") and getattr(options, field.name) is not None:

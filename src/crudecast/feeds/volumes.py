@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
 from crudecast.market.history import History
 from crudecast.market.units import MEASURES, Unit, measure_named, measures_in, unit_in
 
+SPREAD_EVENLY = "A quarter's or a year's volume is spread evenly over its months."
 _SCALES = re.compile(
     r"\b(thousands?|millions?|000s?|k|m|mm|(?:k|mm?) ?(?:bbls?|b|gals?|l)|kt|m3|kg|[kmg]wh)\b"
     r"|(?:/|per )(?:d|day)\b|bpd",
@@ -36,15 +38,8 @@ def read_volumes(source: Source, options: Reading, history: History) -> pd.Serie
     """
     table = open_table(source, options, ["volume"])
     written, unused = _volume_column(table)
-    column, _ = split_suffix(written, _MEASURE)
-    units = next((c for c in unused if words_of(c.name) in _UNIT_HEADINGS), None)
-    for cell, line in zip(map(as_text, column.cells), table.lines, strict=True):
-        if not (is_missing(cell) or (is_number(cell) and "%" not in cell)):
-            raise InputError(
-                f"{table.label}, {table.place} {line}: {cell[:60]!r} is not a plain quantity."
-                " Give the number alone, or with a unit such as bbl, gal, litres or tonnes."
-            )
-    quantities, assumed = table.numbers(column, quantities=True)
+    units = unit_column(unused)
+    quantities, assumed = plain_quantities(table, written)
     months = table.dates.astype("M8[M]")
     for month, quantity in zip(months, quantities, strict=True):
         if not quantity >= 0:
@@ -65,10 +60,27 @@ def read_volumes(source: Source, options: Reading, history: History) -> pd.Serie
     volumes = pd.Series(np.repeat(quantities / spans, spans), index).groupby(level=0).sum()
     notes = [*table.notes, *assumed, *converted, *unused_notes(c for c in unused if c is not units)]
     if (spans > 1).any():
-        notes.append("A quarter's or a year's volume is spread evenly over its months.")
+        notes.append(SPREAD_EVENLY)
     volumes = volumes[volumes > 0]
     volumes.attrs["notes"] = tuple(notes)
     return volumes
+
+
+def plain_quantities(table: DatedTable, written: Column) -> tuple[Floats, list[str]]:
+    """Convert a column of quantities, less any unit after each, giving notes too."""
+    column, _ = split_suffix(written, _MEASURE)
+    for cell, line in zip(map(as_text, column.cells), table.lines, strict=True):
+        if not (is_missing(cell) or (is_number(cell) and "%" not in cell)):
+            raise InputError(
+                f"{table.label}, {table.place} {line}: {cell[:60]!r} is not a plain quantity."
+                " Give the number alone, or with a unit such as bbl, gal, litres or tonnes."
+            )
+    return table.numbers(column, quantities=True)
+
+
+def unit_column(columns: Iterable[Column]) -> Column | None:
+    """Find the column that gives each row's unit."""
+    return next((c for c in columns if words_of(c.name) in _UNIT_HEADINGS), None)
 
 
 def _volume_column(table: DatedTable) -> tuple[Column, list[Column]]:
@@ -87,7 +99,7 @@ def _volume_column(table: DatedTable) -> tuple[Column, list[Column]]:
     return found[0], list(table.without(found[0]).columns)
 
 
-def _measures(table: DatedTable, column: Column, units: Column | None) -> list[str]:
+def stated_measures(table: DatedTable, column: Column, units: Column | None) -> list[str]:
     """Give each row's measure from its suffix, its unit or the heading; empty if none says."""
     heading = " ".join(column.labels).replace("_", " ")
     if scale := _SCALES.search(column.name.replace("_", " ")):
@@ -107,6 +119,12 @@ def _measures(table: DatedTable, column: Column, units: Column | None) -> list[s
                 f" {' and '.join(sorted(found))}. Give one unit of: {', '.join(MEASURES)}."
             )
         measures.append("".join(found))
+    return measures
+
+
+def _measures(table: DatedTable, column: Column, units: Column | None) -> list[str]:
+    """Give a row that states no measure that of the others."""
+    measures = stated_measures(table, column, units)
     if "" in measures and len(stated := set(measures) - {""}) > 1:
         raise InputError(
             f"{table.label}, {table.place} {table.lines[measures.index('')]}: the quantity has no"

@@ -11,6 +11,7 @@ from crudecast.market.contracts import FRESH_ROWS, RollsAhead
 from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.forwards import Forwards
 from crudecast.market.history import CURVE, History
+from crudecast.market.months import days_through, monthly_averages
 from crudecast.market.units import in_other_units
 
 _COMPARED_ROWS = 250
@@ -76,6 +77,12 @@ def curve_prices(history: History, steps: int) -> Floats:
     assert forwards
     last = np.array([len(forwards.prices) - 1])
     return forwards.along(history.ranks[-1] or None, last, np.arange(1, steps + 1))[0]
+
+
+def curve_averages(history: History, months: int) -> Floats:
+    """Average the current month and ``months`` more at the curve, which must be fresh."""
+    steps = len(days_through(history, months))
+    return monthly_averages(history, months, curve_prices(history, steps))
 
 
 def curve_notes(history: History, dates: Dates) -> list[str]:

@@ -17,13 +17,19 @@ def month_ends(history: History) -> Ints:
 
 def settled_averages(history: History) -> pd.Series:
     """Average the closes of each month that is over, unless the prices start well into it."""
+    averages = past_averages(history)
+    return averages if len(history) - 1 in month_ends(history) else averages.iloc[:-1]
+
+
+def past_averages(history: History) -> pd.Series:
+    """Give ``settled_averages``, and then the last month's as far as it is known."""
     averages = (
         pd.Series(history.close).groupby(pd.DatetimeIndex(history.dates).to_period("M")).mean()
     )
     first = history.dates[0]
     bar = np.diff(history.calendar.after(first, 6)).min()
     partial = first - first.astype("M8[M]") > bar + _WEEKEND
-    return averages.iloc[int(partial) : len(month_ends(history))]
+    return averages.iloc[int(partial) :]
 
 
 def days_through(history: History, months: int) -> Dates:
@@ -31,6 +37,11 @@ def days_through(history: History, months: int) -> Dates:
     today = history.dates[-1]
     dates = history.calendar.after(today, 31 * (months + 1))
     return dates[dates.astype("M8[M]") <= today.astype("M8[M]") + months]
+
+
+def months_behind(history: History, month: pd.Period) -> int:
+    """Count the months from its last price's to this one: after a holiday there may be one."""
+    return (month - pd.Period(history.dates[-1], "M")).n
 
 
 def monthly_averages(history: History, months: int, prices: Floats) -> Floats:

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from crudecast.book.bill import Bill
 from crudecast.errors import flag
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
-from crudecast.views import evidence, rivals, wording
+from crudecast.views import bills, evidence, rivals, wording
 from crudecast.views.view import View
 
 if TYPE_CHECKING:
@@ -25,10 +24,11 @@ class OutlookView(View):
     result: "Outlook"
 
     def answer(self) -> str:
-        return f"{wording.closed_at(self.result.history)} {self.gist()}"
+        words = f"{wording.closed_at(self.result.history)} {self.gist()}"
+        return f"{bills.words(self.result)} {words}" if self.result.bill else words
 
     def gist(self) -> str:
-        last, bill = evidence.fan_frame(self._rows(), self.result.model).iloc[-1], self.result.bill
+        last = evidence.fan_frame(self._rows(), self.result.model).iloc[-1]
         close = self.result.history.close[-1]
         centre, low, high = (wording.price(each, close) for each in last.iloc[[0, -2, -1]])
         rival = self.result.rival
@@ -37,8 +37,7 @@ class OutlookView(View):
         )
         return (
             f"It is expected to average {centre} in {last.name:%Y-%m}, with a"
-            f" {last.index[-1].removeprefix('hi-')}% band from {low} to {high}."
-            f"{theirs}{self._bill_words(bill) if bill else ''}"
+            f" {last.index[-1].removeprefix('hi-')}% band from {low} to {high}.{theirs}"
         )
 
     def blocks(self) -> Iterator[Block]:
@@ -49,6 +48,8 @@ class OutlookView(View):
         if result.rival:
             marks[result.rival.name] = rows[result.rival.name].dropna()
             beside.append(result.rival.name)
+        if result.bill:
+            yield from bills.blocks(result)
         yield Fan(
             f"{history.name}: monthly averages", history.unit, past.to_timestamp(), fan, marks
         )
@@ -60,8 +61,6 @@ class OutlookView(View):
         yield wording.price_table("Monthly averages", months.reset_index(names="month"), history)
         if len(result.periods):
             yield wording.price_table("Quarters and years", result.periods, history)
-        if result.bill:
-            yield from self._bill_tables(result.bill)
 
     def details(self) -> Iterator[Block]:
         rows, unit, bill = self._rows().iloc[1:], self.result.history.unit, self.result.bill
@@ -82,7 +81,7 @@ class OutlookView(View):
             ]
             if bill.budget is not None:
                 traces.append(Trace("budget", pd.Series([0, 100], [bill.budget] * 2), "guide"))
-            paid = wording.titled("Average price paid", unit)
+            paid = wording.titled("Average price paid", bills.unit_price(self.result))
             yield Chart("The chance of a larger bill", paid, "Chance (%)", traces)
 
     def _rows(self) -> pd.DataFrame:
@@ -108,34 +107,6 @@ class OutlookView(View):
             " month."
         )
 
-    def _bill_words(self, bill: Bill) -> str:
-        history = self.result.history
-        outcomes = [wording.money(each, history) for each in bill.table["centre"]]
-        words = f" The bill centres on {outcomes[0]}"
-        if bill.budget is not None:
-            total = wording.money(bill.budget * bill.volume, history)
-            outcomes = [wording.chance(each) for each in bill.table["over-budget"]]
-            words += f"; the chance that it exceeds the budget of {total} is {outcomes[0]}"
-        if bill.swaps:
-            shares = (
-                f"{100 * swap.fraction:g}% hedged at {swap.price:,.10g}" for swap in bill.swaps
-            )
-            words += f", or {outcomes[1]} with {' and '.join(shares)}"
-        return f"{words}."
-
-    def _bill_tables(self, bill: Bill) -> Iterator[Block]:
-        history = self.result.history
-        totals = bill.table.set_index("bill").drop(columns="over-budget", errors="ignore").T
-        units = (totals / bill.volume).add_suffix(", a unit")
-        formats = dict.fromkeys(units.columns, wording.price_format(history))
-        title = wording.titled(
-            f"The bill for a volume of {bill.volume:,.10g}", wording.currency(history)
-        )
-        yield Table(title, totals.join(units).reset_index(names="figure"), formats)
-        if bill.budget is not None:
-            title = f"The chance of paying over {bill.budget:,.10g} a unit"
-            yield Table(title, bill.table[["bill", "over-budget"]], {"over-budget": ".1%"})
-
 
 class OutlookBacktestView(View):
     """The record of past outlooks."""
@@ -146,6 +117,8 @@ class OutlookBacktestView(View):
         result = self.result
         verdict = evidence.verdicts(result.scoreboard)[0]
         words = f"With a month as the step and the last close as no-change, {verdict}"
+        if result.policy:
+            words = f"{bills.record_words(result)} {words}"
         if result.rival is None or result.comparison is None:
             return words
         theirs = rivals.record_words(result.rival, result.comparison, result.frame)
@@ -153,6 +126,8 @@ class OutlookBacktestView(View):
 
     def blocks(self) -> Iterator[Block]:
         scores = self.result.scores
+        if self.result.policy:
+            yield from bills.record_blocks(self.result)
         if scores.empty:
             return
         yield next(self._charts())

@@ -81,8 +81,13 @@ def currency(history: History) -> str:
 
 def money(amount: float, history: History) -> str:
     """Write a sum of money, without cents once it is large."""
+    return money_in(amount, currency(history))
+
+
+def money_in(amount: float, name: str) -> str:
+    """Write a sum of a named currency, or of none."""
     figure = f"{amount:,.0f}" if 1000 <= abs(amount) < 1e15 else price(amount)
-    return f"{figure} {currency(history)}".rstrip()
+    return f"{figure} {name}".rstrip()
 
 
 def titled(title: str, unit: str) -> str:

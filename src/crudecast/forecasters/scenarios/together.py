@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from crudecast.engine import Fit, Job, Reach, Scenarios
 from crudecast.forecasters.density.conformal import Conformal
@@ -10,15 +11,16 @@ from crudecast.forecasters.point.naive import NoChange
 from crudecast.forecasters.scenarios.joint import draw_together
 from crudecast.forecasters.scenarios.paths import Months, Paths, PathsFit
 from crudecast.market.history import History
+from crudecast.market.months import months_behind
 
 _PLAIN = Conformal(centre=NoChange())
 """The other markets' first steps. On traded futures and rates, no model here does better."""
 
 
 class TogetherFit(Fit):
-    """The fits of the series, and then of each other market."""
+    """The fits of the series, and then of each other market that had enough rows."""
 
-    each: list[PathsFit]
+    each: list[PathsFit | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +34,11 @@ class Together(Paths):
         return replace(super().reach(job), markets=True)
 
     def fit(self, history: History, job: Job) -> TogetherFit:  # type: ignore[override]
-        fits = [Paths.fit(model, each, job) for model, each in self._series(history, job)]
-        return TogetherFit(each=fits, notes=fits[0].notes, drivers=fits[0].drivers)
+        own, others = super().fit(history, job), [history.markets[name] for name in self.others]
+        plain, fewest = _plain(self.periods), _PLAIN.reach(job).minimum
+        fits = [plain.fit(_ready(e, job), job) if len(e) >= fewest else None for e in others]
+        drivers = [*own.drivers, *(each.name for each in others)]
+        return TogetherFit(each=[own, *fits], notes=own.notes, drivers=drivers)
 
     def predict(self, fit: TogetherFit, history: History, job: Job) -> Scenarios:  # type: ignore[override]
         return self._together(list(fit.each), history, job)
@@ -54,6 +59,8 @@ class Together(Paths):
         aheads = [
             model.ahead(fit, each, job) for fit, (model, each) in zip(fits, series, strict=True)
         ]
+        if not self.others:
+            return self.summed([self._drawn(aheads[0])], history)
         drawn, averages = draw_together(aheads, self.count, self.generator(history)), []
         for (model, each), closes in zip(series, drawn, strict=True):
             months = (model.periods.of(each, part) for part in (closes.values, closes.centre))
@@ -63,11 +70,15 @@ class Together(Paths):
     def _series(self, history: History, job: Job) -> list[tuple[Paths, History]]:
         found: list[tuple[Paths, History]] = [(self, history)]
         for other in map(history.markets.__getitem__, self.others):
-            # After a holiday, its last price may be of the month before.
-            behind = history.dates[-1].astype("M8[M]") - other.dates[-1].astype("M8[M]")
-            months = Months(self.periods.count + int(behind.astype(int)))
-            unknown = {"centre": np.full((len(other), job.horizon), np.nan)}
-            found.append(
-                (Paths(bands=_PLAIN, periods=months, count=0), other.with_columns(unknown))
-            )
+            behind = months_behind(other, pd.Period(history.dates[-1], "M"))
+            found.append((_plain(Months(self.periods.count + behind)), _ready(other, job)))
         return found
+
+
+def _plain(months: Months) -> Paths:
+    return Paths(bands=_PLAIN, periods=months, count=0)
+
+
+def _ready(other: History, job: Job) -> History:
+    """Give it a centre with no record, for which the bands take no-change."""
+    return other.with_columns({"centre": np.full((len(other), job.horizon), np.nan)})
