@@ -19,7 +19,9 @@ def main(folder: Path) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"20,000 paths of 24 months of four series: {peak:,.0f} MB at the peak\n", flush=True)
     for market in curves:
-        result = crudecast.outlook(jet, hedge=f"1@{market}", start="2012-01-01", paths=2000, **asked)
+        result = crudecast.outlook(
+            jet, hedge=f"1@{market}", start="2012-01-01", paths=2000, **asked
+        )
         print_table(result.tables["record"].assign(index=market).to_dict("records"))
 
 

@@ -17,6 +17,8 @@ PRICES = walk_prices(140, end="2021-02-01")
 DAYS = PRICES.index
 PAST = {"start": "2020-12-20"}
 BOOK = pd.DataFrame({"market": ["wti"], "contract": "m2", "lots": 5})
+SWAP = pd.DataFrame({"month": ["2021-03"], "type": "swap", "volume": 5, "strike": 60})
+HEDGED = {"volumes": SWAP[["month", "volume"]], "hedges": SWAP.assign(type="call")}
 QUESTIONS = {
     "forecast": {"model": "no-change", "horizon": 2},
     "backtest": {"model": "no-change", "horizon": 2} | PAST,
@@ -27,6 +29,7 @@ QUESTIONS = {
     "risk record": {"model": "no-change", "position": 5} | PAST,
     "risk book": {"book": BOOK, "curve": {"wti": by_rank(*moving_contracts("wti", 90))}},
     "outlook": {"model": "no-change", "months": 2, "paths": 200},
+    "outlook hedged": {"model": "no-change", "months": 2, "paths": 200} | HEDGED,
     "outlook record": {"model": "no-change", "months": 1, "paths": 200} | PAST,
     "paths": {"model": "no-change", "paths": 200},
     "brief": {"months": 1, "horizon": 2},
@@ -75,6 +78,11 @@ OTHER_VALUES = {
     "compare": pd.DataFrame({"issued": "2021-01-05", "month": ["2021-01", "2021-02"], "price": 60}),
     "budget": 60,
     "hedge": "0.5@60",
+    "hedges": SWAP,
+    "currency": "EUR",
+    "fx": PRICES / 50,
+    "scenario": "fuel=80@2021-03",
+    "replay": "2020-10-01:2020-11-02",
     "function": np.sqrt,
     "hindsight": True,
     "cutoffs": 2,

@@ -29,8 +29,9 @@ class Replaying:
         buying, request = self.buying, self.request
         indexes = tuple(buying.indexes[name] for name in (FUEL, *(s.index for s in request.policy)))
         terms = {"policy": request.policy, "indexes": indexes, "pattern": self._pattern()}
-        drawn = bands, request.months, buying.names(), request.paths
-        return buying.model(*drawn, PolicyBills, **terms), self.history
+        names = buying.names()
+        model = buying.model(bands, request.months, names, request.paths, PolicyBills, **terms)
+        return model, self.history
 
     def cutoffs(self, rows: Ints) -> Ints:
         """Keep those at which the swaps could have been made."""
@@ -45,8 +46,9 @@ class Replaying:
             self.buying.run.notes.append(f"Left out {left_out} cutoffs, which lack {lack}.")
         return kept
 
-    def tables(self, record: Record, model: PolicyBills) -> dict[str, pd.DataFrame]:
+    def tables(self, record: Record, model: Model) -> dict[str, pd.DataFrame]:
         """Give ``bill``, today's table for each cutoff with what was paid, and ``record``."""
+        assert isinstance(model, PolicyBills)
         came = {name: settled_averages(series_named(self.history, name)) for name in model.names}
         levels, tables = self.request.level, []
         for row, found in zip(record.cutoffs, record.rows(model), strict=True):

@@ -85,7 +85,7 @@ def replayed(series: History, start: np.datetime64, end: np.datetime64, months: 
 
 def stress_tables(stresses: Mapping[str, Stress]) -> dict[str, pd.DataFrame]:
     """Name each case's tables."""
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     for name, stress in stresses.items():
         tables |= {name: stress.months, f"{name}-lines": stress.lines}
     return tables
