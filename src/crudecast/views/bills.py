@@ -34,21 +34,21 @@ def words(result: "Outlook") -> str:
     def money(amount: float) -> str:
         return wording.money_in(amount, result.currency)
 
-    def outcome(row: pd.Series) -> str:
+    def outcome(row: pd.Series, how: str = "") -> str:
         low, high = row.filter(regex="^(lo|hi)-").iloc[:2]
         if low == high:
-            return f"is fixed at {money(row['centre'])}"
+            return f"is fixed at {money(row['centre'])}{how}"
         band = (
             f"{row.index[2].removeprefix('lo-')}% likely to be from {money(low)} to {money(high)}"
         )
-        return f"centres on {money(row['centre'])}, and is {band}"
+        return f"centres on {money(row['centre'])}{how}, and is {band}"
 
     months, totals = bill.months["month"], [row for _, row in bill.table.iterrows()]
     span = " to ".join(dict.fromkeys([months.iloc[0], months.iloc[-2]]))
     bought = wording.quantity(float(f"{bill.volume:.7g}"), result.history)
     said = [f"The bill for {bought} in {span} {outcome(totals[0])}."]
     if len(totals) > 1:
-        said.append(f"With {_hedge_words(bill)}, it {outcome(totals[1])}.")
+        said.append(f"It {outcome(totals[1], f' with {_hedge_words(bill)}')}.")
         if (owed := bill.cover["owed-99"].iloc[-1]) > 0:
             said.append(f"Once in a hundred times you would owe over {money(owed)} on the hedges.")
     if bill.budget is not None:
