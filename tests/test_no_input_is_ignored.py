@@ -68,8 +68,6 @@ OTHER_VALUES = {
     "buckets": "1,2",
     "position": -3,
     "book": BOOK.assign(lots=-2),
-    "scenario": "wti=90",
-    "replay": "2020-11-02:2020-12-01",
     "above": 70,
     "below": 50,
     "paths": 300,
@@ -82,7 +80,7 @@ OTHER_VALUES = {
     "currency": "EUR",
     "fx": PRICES / 50,
     "scenario": "fuel=80@2021-03",
-    "replay": "2020-10-01:2020-11-02",
+    "replay": "2020-11-02:2020-12-01",
     "function": np.sqrt,
     "hindsight": True,
     "cutoffs": 2,
@@ -140,7 +138,10 @@ def test_every_command_on_prices_is_covered():
 def test_an_option_changes_what_is_shown_or_is_refused(question, option, source):
     usual = usually_shown(question, source)
     try:
-        changed = shown(question, source, **{option: OTHER_VALUES[option]})
+        value = (
+            "wti=90" if (question, option) == ("risk book", "scenario") else OTHER_VALUES[option]
+        )
+        changed = shown(question, source, **{option: value})
     except crudecast.InputError:
         return
     assert changed != usual

@@ -4,7 +4,7 @@ import pytest
 
 import crudecast
 from tests.api.test_outlook import volumes
-from tests.futures import by_rank, moving_contracts
+from tests.futures import QUICK, by_rank, moving_contracts, still_contracts
 from tests.markets import QUIET, walk_prices
 
 CURVE = by_rank(*moving_contracts("brent", end="2021-01-29"))
@@ -60,6 +60,7 @@ def test_a_replay_and_a_scenario_settle_every_line_in_the_bills_currency():
     cases = {"replay": "2020-06-01:2020-06-02", "scenario": "brent=90@2021-03"}
     result = outlook(("2021-03", "BRN", "swap", 50, "", LAST, 0), currency="EUR", fx=rate, **cases)
     jet, brent, euro = (s.iloc[-1] * s["2020-06-02"] / s["2020-06-01"] for s in (JET, BRENT, rate))
+    brent *= CURVE["m3"].iloc[-1] / LAST  # Today's third contract is the front one all March.
     paid = (12600 * jet - 50 * (brent - LAST)) / euro
     assert result.tables["replay"]["hedged"].iloc[-1] == pytest.approx(paid)
     march = result.tables["scenario"].iloc[1]
@@ -109,3 +110,11 @@ def test_a_bad_line_is_refused_by_its_number(changed, message, tmp_path):
     hedges(good, bad).to_csv(tmp_path / "h.csv", index=False)
     with pytest.raises(crudecast.InputError, match=f"line 3: .*{message}"):
         crudecast.outlook(JET, hedges=tmp_path / "h.csv", **ASKED | BOUGHT)
+
+
+def test_a_replay_of_still_contracts_gains_nothing():
+    curve = still_contracts("2021-01-15", 330, listed=18)
+    volumes = pd.DataFrame({"month": ["2021-03", "2021-06"], "volume": 100})
+    asked = {"market": "wti", "curve": curve, "volumes": volumes, "hedge": "1@curve"}
+    result = crudecast.outlook(curve.m1, replay="2020-03-02:2020-09-01", **asked, **QUICK)
+    assert result.tables["replay"]["gain"].tolist() == pytest.approx([0] * 3, abs=1e-6)

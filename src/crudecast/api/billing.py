@@ -11,10 +11,10 @@ from crudecast.api.scenarios import most_paths
 from crudecast.api.stressing import Stressing
 from crudecast.book.averages import priced
 from crudecast.book.bill import Bill, check_unit
+from crudecast.book.bill_stress import Stress, stress_tables
 from crudecast.book.hedges import FUEL, RATE, Hedge, Purchase, swapped
 from crudecast.book.policy import curve_by_month, policy_hedges
 from crudecast.book.ratios import hedge_ratios
-from crudecast.book.stresses import Stress, stress_tables
 from crudecast.engine import Model, Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.feeds.hedges import HedgeFile

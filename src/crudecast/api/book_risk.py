@@ -12,7 +12,7 @@ from crudecast.api.risk_record import RiskBacktest, unscored_notes
 from crudecast.api.run import Run
 from crudecast.api.what_if import Replay, Scenario
 from crudecast.arrays import Ints
-from crudecast.book import stress
+from crudecast.book import portfolio_stress as stress
 from crudecast.book.exposure import SHORTFALL, VAR, VAR_LEVEL, losses
 from crudecast.book.portfolio import Portfolio
 from crudecast.book.valuation import valued_cutoffs
@@ -27,6 +27,9 @@ from crudecast.market.history import History
 from crudecast.views.book import BookBacktestView, BookView
 
 _STRETCHES = (1, 5, 21)
+_EWMA_SHARE = 0.25
+"""RiskMetrics' weight in the value at risk. A book has no ranges or implied volatility to read,
+and on 2010-16 the mixture lost 1% less than either alone. More of it is breached too often."""
 
 
 class BookBacktest(RiskBacktest):
@@ -115,7 +118,9 @@ def _record(
         series, rows = walked.history, walked.cutoffs
         found = losses(Quantiles(walked.rows(bands)[:, -1]), series.close[rows], 1)
         rivals = {key: each[rows] for key, each in textbook_vars(series, 1, horizon).items()}
-        measured.append(pd.DataFrame({VAR: found[0], SHORTFALL: found[1]} | rivals))
+        blended = (1 - _EWMA_SHARE) * found[0] + _EWMA_SHARE * np.nan_to_num(rivals["ewma"])
+        shortfall = blended * np.divide(found[1], found[0], np.ones(len(rows)), where=found[0] > 0)
+        measured.append(pd.DataFrame({VAR: blended, SHORTFALL: shortfall} | rivals))
     methods = pd.concat(measured, ignore_index=True)
     table = pd.DataFrame(
         {

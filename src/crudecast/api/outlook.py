@@ -18,8 +18,8 @@ from crudecast.api.verbs import verb
 from crudecast.arrays import Ints
 from crudecast.book.averages import Averages
 from crudecast.book.bill import Bill
+from crudecast.book.bill_stress import Stress
 from crudecast.book.hedges import Swap
-from crudecast.book.stresses import Stress
 from crudecast.engine import Model, Quantiles
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.outlooks import RIVALS, outlook_scores, outlook_table

@@ -10,8 +10,8 @@ from crudecast.api.hedge_lines import names_the_fuel
 from crudecast.api.what_if import Scenario
 from crudecast.book.averages import priced
 from crudecast.book.bill import check_unit
+from crudecast.book.bill_stress import Stress, conditioned, replayed
 from crudecast.book.hedges import FUEL, RATE, Prices, Purchase
-from crudecast.book.stresses import Stress, conditioned, replayed
 from crudecast.engine import Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.market.instruments import market_named

@@ -71,12 +71,12 @@ class Roll(NamedTuple):
     unknown: np.datetime64 | None
 
 
-def curve_prices(history: History, steps: int) -> Floats:
-    """Price the steps after the last row by its curve, which must be fresh."""
+def curve_prices(history: History, steps: int, first: int = 1) -> Floats:
+    """Price steps ``first`` to ``steps`` after the last row by its curve, which must be fresh."""
     forwards = Forwards.of(history.tail(FRESH_ROWS), steps)
     assert forwards
     last = np.array([len(forwards.prices) - 1])
-    return forwards.along(history.ranks[-1] or None, last, np.arange(1, steps + 1))[0]
+    return forwards.along(history.ranks[-1] or None, last, np.arange(first, steps + 1))[0]
 
 
 def curve_averages(history: History, months: int) -> Floats:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from crudecast.book.bill import BILLS, Bill
+from crudecast.book.bill_stress import Stress
 from crudecast.book.hedges import Swap
-from crudecast.book.stresses import Stress
 from crudecast.errors import flag
 from crudecast.plurals import counted
 from crudecast.report.document import Block, Chart, Table, Text, Trace

@@ -9,6 +9,7 @@ import pandas as pd
 from crudecast.arrays import Floats
 from crudecast.book.hedges import Prices, Purchase
 from crudecast.errors import InputError, flag
+from crudecast.market.curve import Curve, curve_prices
 from crudecast.market.history import History
 from crudecast.market.months import days_through, monthly_averages
 
@@ -63,7 +64,8 @@ def conditioned(prices: Prices, given: Floats, reached: Floats) -> Prices:
 def replayed(series: History, start: np.datetime64, end: np.datetime64, months: int) -> Floats:
     """Average the current month and so many more, as a span's relative changes come again.
 
-    After the span the price stays where that left it.
+    Where there are curves, the changes are from what the curve said then, and apply to what it
+    says now, so that a roll is no gain. After the span the price keeps the change that it has.
     """
     days = series.dates.astype("M8[D]")
     first, last = days.searchsorted(np.array([start, end]), "right") - 1
@@ -78,9 +80,20 @@ def replayed(series: History, start: np.datetime64, end: np.datetime64, months: 
             f"{series.name} is not above 0 on {days[first]} or today, so {flag('replay')} has no"
             f" relative changes to apply. Start on another day, or give {flag('scenario')}."
         )
-    rows = np.minimum(first + 1 + np.arange(len(days_through(series, months))), last)
-    path = series.close[-1] * series.close[rows] / series.close[first]
+    steps, then = len(days_through(series, months)), series.rows(0, first + 1)
+    rows = np.minimum(first + 1 + np.arange(steps), last)
+    if Curve.of(then):
+        changes = series.close[rows] / _along(then, steps)[rows - first - 1]
+    else:
+        changes = 1 + (series.held[rows] - series.held[first]) / series.close[first]
+    path = changes * (_along(series, steps) if Curve.of(series) else series.close[-1])
     return monthly_averages(series, months, path)
+
+
+def _along(series: History, steps: int) -> Floats:
+    """Carry the last close along the curve, keeping its gap to it."""
+    prices = curve_prices(series, steps, first=0)
+    return series.close[-1] + prices[1:] - prices[0]
 
 
 def stress_tables(stresses: Mapping[str, Stress]) -> dict[str, pd.DataFrame]:
