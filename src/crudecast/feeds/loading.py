@@ -239,14 +239,15 @@ def _completed(quotes: Quotes) -> History:
     """Add the steps that each row took, and leave behind where the rows came from."""
     dates, calendar = quotes.dates, quotes.calendar
     columns = {**quotes.columns, STEPS: steps_taken(dates, calendar)}
+    about = (quotes.barrels_a_tonne, quotes.credit)
     reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
-    return History(
-        quotes.name, dates, columns, calendar, *reading, quotes.bridge, quotes.barrels_a_tonne
-    )
+    return History(quotes.name, dates, columns, calendar, *reading, quotes.bridge, *about)
 
 
 def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:
     """Say that the last price is old, once a whole later bar has gone by without one."""
+    if target.entry and target.entry.is_sample:
+        return []
     last, calendar = target.dates[-1], target.calendar
     steps = 1 if calendar.frequency == "daily" or calendar.intraday else 2
     if calendar.after(last.astype("M8[D]") + np.timedelta64(DAY - 1, "s"), steps)[-1] >= today:

@@ -178,6 +178,7 @@ def _quotes(
             entry.publication if entry else usual_publication(opened.address, calendar.frequency)
         ),
         barrels_a_tonne=entry.barrels_a_tonne if entry else None,
+        credit=entry.credit if entry else "",
         entry=entry,
         address=opened.address,
         rank=identity.rank,

@@ -61,6 +61,7 @@ class History:
         dropped: How many of its rows were left out, by reason.
         bridge: The driver whose changes gave the estimated rows, if there are any.
         barrels_a_tonne: The fuel's density, where it is not its market's.
+        credit: Who published the prices, where that is known.
         markets: Other series on their own calendars, such as the drivers, cut as this one is.
         published: For one of those, the moment at which each row became known.
     """
@@ -75,6 +76,7 @@ class History:
     dropped: Mapping[str, int] = field(default_factory=dict)
     bridge: str | None = None
     barrels_a_tonne: float | None = None
+    credit: str = ""
     markets: Markets = field(default_factory=Markets)
     published: Dates | None = None
 

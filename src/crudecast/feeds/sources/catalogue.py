@@ -1,6 +1,7 @@
 """The named sources, and when each publishes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.publication import (
@@ -43,12 +44,27 @@ class Entry:
     barrels_a_tonne: float | None = None
 
     @property
+    def is_sample(self) -> bool:
+        """Whether it ships with the package, and so never gets newer."""
+        return self.ids[0].startswith("sample")
+
+    @property
+    def credit(self) -> str:
+        """Who publishes it."""
+        if self.publication in (EIA_PRICES, EIA_WEEKLY, PUMP_PRICES):
+            return "US Energy Information Administration"
+        if self.publication is FED_RATES:
+            return "Federal Reserve"
+        return _SERVICES[self.ids[0].partition(":")[0]]
+
+    @property
     def drivers(self) -> tuple[str, ...]:
         """The named series that usually help: implied volatility for oil, futures for spot."""
         oil = self.market != "natgas" and (self.futures or self.kind == "futures")
         return (*(["ovx"] if oil else []), *([self.futures] if self.futures else []), *self.follows)
 
 
+_SERVICES = {"fred": "FRED", "yahoo": "Yahoo Finance", "ecb": "European Central Bank"}
 _BARREL, _GALLON = "USD/barrel", "USD/gallon"
 
 
@@ -130,6 +146,25 @@ CATALOGUE = {
     "sample": Entry(
         ("sample",), "WTI spot, 1986 to 2019, offline", _BARREL, EIA_PRICES, "wti", "spot"
     ),
+}
+
+
+def _sample(name: str, *follows: str) -> Entry:
+    own: dict[str, Any] = {"futures": None, "follows": tuple(f"sample:{each}" for each in follows)}
+    if name == "eurusd":
+        own |= {"publication": FED_RATES, "holidays": "US"}
+    entry = CATALOGUE[name]
+    description = f"{entry.description}, to June 2024, offline"
+    return replace(entry, ids=(f"sample:{name}",), description=description, **own)
+
+
+CATALOGUE |= {
+    each.ids[0]: each
+    for each in (
+        *map(_sample, ("brent", "wti", "jet", "diesel", "gasoline", "eurusd")),
+        _sample("pump-gasoline", "gasoline", "brent"),
+        _sample("pump-diesel", "diesel", "brent"),
+    )
 }
 
 

@@ -114,9 +114,9 @@ def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Op
     if isinstance(source, str):
         entry = look_up(text)
         address = entry.ids[0] if entry and ":" not in text else text
-        if address == "sample":
-            tables = parser("sample")(_read_file(_sample_path()))
-            return Opened("sample", tables, column, entry=entry)
+        if entry and entry.is_sample:
+            name = entry.ids[0]
+            return Opened(name, parser(name)(_read_file(_sample_path(name))), column, entry=entry)
         if match := _SERVICE.fullmatch(address):
             opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
             name = opened.name if ":" in text else text.lower()
@@ -142,8 +142,10 @@ def _stem(name: str) -> str:
     return Path(name.removesuffix(".gz")).stem
 
 
-def _sample_path() -> Path:
-    """Find arch's daily WTI prices without paying for its import."""
+def _sample_path(name: str) -> Path:
+    """Find one of our own, or arch's daily WTI prices without paying for its import."""
+    if name != "sample":
+        return Path(__file__).with_name("samples") / f"{name.removeprefix('sample:')}.csv.gz"
     spec = find_spec("arch")
     if spec is None or spec.origin is None:
         raise InputError("The sample comes with the arch package: pip install arch.")

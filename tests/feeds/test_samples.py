@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+import crudecast
+from crudecast.feeds.sources.catalogue import CATALOGUE
+from tests.markets import QUIET, history_of
+
+SAMPLES = [name for name in CATALOGUE if name.startswith("sample:")]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_is_credited_offline_and_never_old(name):
+    history = history_of(name.upper(), usual=True, live=True, months=12)
+    assert history.name == name
+    assert history.dates[-1].astype("M8[M]") == np.datetime64("2024-06")
+    assert history.unit == CATALOGUE[name.removeprefix("sample:")].unit
+    assert history.credit.startswith("Federal" if "eur" in name else "US Energy")
+    assert not [note for note in history.notes if "old" in note or "without" in note]
+
+
+def test_every_named_source_has_a_publisher():
+    assert all(entry.credit for entry in CATALOGUE.values())
+
+
+def test_the_pump_sample_shows_skill():
+    asked = {"model": "pass-through", "horizon": 1, "start": "2020-01-01"}
+    past = crudecast.backtest("sample:pump-gasoline", **asked, **QUIET)
+    assert past.scoreboard.verdicts["skill"].tolist() == [False, True]
