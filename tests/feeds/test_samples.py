@@ -23,6 +23,6 @@ def test_every_named_source_has_a_publisher():
 
 
 def test_the_pump_sample_shows_skill():
-    asked = {"model": "pass-through", "horizon": 1, "start": "2020-01-01"}
+    asked = {"settings": {"members": "linear,pass-through"}, "horizon": 1, "start": "2019-01-01"}
     past = crudecast.backtest("sample:pump-gasoline", **asked, **QUIET)
     assert past.scoreboard.verdicts["skill"].tolist() == [False, True]
