@@ -25,4 +25,4 @@ def test_every_named_source_has_a_publisher():
 def test_the_pump_sample_shows_skill():
     asked = {"settings": {"members": "linear,pass-through"}, "horizon": 1, "start": "2019-01-01"}
     past = crudecast.backtest("sample:pump-gasoline", **asked, **QUIET)
-    assert past.scoreboard.verdicts["skill"].tolist() == [False, True]
+    assert past.scoreboard.verdicts.query("skill")["model"].tolist() == ["auto"]
