@@ -60,7 +60,8 @@ def test_a_replay_and_a_scenario_settle_every_line_in_the_bills_currency():
     cases = {"replay": "2020-06-01:2020-06-02", "scenario": "brent=90@2021-03"}
     result = outlook(("2021-03", "BRN", "swap", 50, "", LAST, 0), currency="EUR", fx=rate, **cases)
     jet, brent, euro = (s.iloc[-1] * s["2020-06-02"] / s["2020-06-01"] for s in (JET, BRENT, rate))
-    brent *= CURVE["m3"].iloc[-1] / LAST  # Today's third contract is the front one all March.
+    # Today's third contract is the front one all March.
+    brent *= CURVE["m3"].iloc[-1] / BRENT.iloc[-1]
     paid = (12600 * jet - 50 * (brent - LAST)) / euro
     assert result.tables["replay"]["hedged"].iloc[-1] == pytest.approx(paid)
     march = result.tables["scenario"].iloc[1]
