@@ -1,6 +1,7 @@
 """``brief``: all of today's answers on one page."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ from crudecast.api import requests
 from crudecast.api.direction import run_direction
 from crudecast.api.events import run_events
 from crudecast.api.forecasting import Forecast, run_forecast
-from crudecast.api.outlook import run_outlook
+from crudecast.api.outlook import outlook_of, read_with_hedges
 from crudecast.api.result import Result
 from crudecast.api.risk import run_risk
 from crudecast.api.run import Run
@@ -33,13 +34,14 @@ class Brief(Result):
 def run_brief(run: Run[requests.BriefRequest]) -> Brief:
     """Give the forecast, direction, coming events, price odds and outlook together.
 
-    The odds are for prices 5% and 10% either side of the last, unless others are given.
+    The odds are for prices 5% and 10% either side of the last, unless others are given. With
+    ``volumes`` the outlook has a bill, and a ``position`` adds its value at risk to the next close.
 
     Example:
         >>> list(crudecast.brief("sample").parts)
         ['Forecast', 'Direction', 'Events', 'Price odds', 'Outlook']
     """
-    request, history = run.request, run.only(run.histories)
+    request, (history, hedges) = run.request, read_with_hedges(run)
     last, odds = history.close[-1], {}
     if not (request.above or request.below):
         for side, sign in (("above", 1), ("below", -1)):
@@ -49,14 +51,28 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
     others: dict[str, tuple[Any, Any]] = {
         "Direction": (run_direction, request.part(requests.DirectionRequest, horizon=1)),
         "Events": (run_events, request.part(requests.EventsRequest, buckets="1%,2%,5%")),
-        "Price odds": (run_risk, request.part(requests.RiskRequest, **odds)),
-        "Outlook": (run_outlook, request.part(requests.OutlookRequest)),
+        "Price odds": (run_risk, request.part(requests.RiskRequest, position=None, **odds)),
+        "Outlook": (
+            partial(outlook_of, history=history, file=hedges),
+            request.part(requests.OutlookRequest),
+        ),
     }
+    if request.position is not None:
+        held = request.part(requests.RiskRequest, horizon=1, above=None, below=None)
+        others["Position"] = (run_risk, held)
+    billed = request.volumes is not None or request.policy
     for title, (answer, question) in others.items():
+        own = Run(question, [history])
+        # A bill withdraws the notes that call its indexes' curves unused.
+        own.notes = list(run.notes) if title == "Outlook" else []
         try:
-            parts[title] = answer(Run(question, [history]))
+            parts[title] = answer(own)
         except InputError as error:
+            if title == "Position" or (title == "Outlook" and billed):
+                raise
             run.notes.append(f"{title} is left out. {error}")
+    if "Outlook" in parts:
+        run.notes = []
     run.notes += [note for part in parts.values() for note in part.notes]
     run.look_ahead(history, request.horizon)
     title = f"Brief on {{}}, {history.calendar.label(history.dates[-1])}"

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
 from crudecast.api import what_if
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Day, Loading, NoCache, Reading, Source, day
-from crudecast.options import Option, Options, names, numbers, pairs, whole
+from crudecast.options import Option, Options, names, number, numbers, pairs, whole
 
 Several: TypeAlias = Any
 """One value, a list, or text such as ``"80,95"``; once parsed, a tuple."""
@@ -38,6 +38,10 @@ Levels = Annotated[Several, Option("80,95", "Band levels, in percent.", _levels,
 MonthsAhead = Annotated[int, Option("N", "Months after the current one.", whole(0, MOST_MONTHS))]
 Above = Annotated[Several, Option("PRICE", "The odds of passing this price.", numbers(50), True)]
 Below = Annotated[Several, Option("PRICE", "The odds of falling under it.", numbers(50), True)]
+Position = Annotated[
+    float | None,
+    Option("QUANTITY", "In the price's unit, such as gallons; negative if short.", number),
+]
 OwnEvents = Annotated[Source, Option("FILE", "Your own events: date, kind.")]
 Scenario = Annotated[
     Several,

@@ -1,6 +1,7 @@
 """``outlook``: monthly average prices, and the bill for buying at them."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,11 +93,24 @@ def run_outlook(run: Run[OutlookRequest]) -> Outlook | OutlookBacktest:
         >>> crudecast.outlook("sample", months=2).to_frame()["ds"].dt.month.tolist()
         [1, 2, 3]
     """
-    request, (name, bands) = run.request, density_model(run.request)
-    name = f"{name}-paths" if name in RIVALS else name
+    density_model(run.request)  # An unknown model is refused before anything is read.
+    return outlook_of(run, *read_with_hedges(run))
+
+
+def read_with_hedges(run: Run[Any]) -> tuple[History, HedgeFile | None]:
+    """Read the hedges first, since a curve that they settle on need not be the series' own."""
+    request = run.request
     file = None if request.hedges is None else read_hedges(request.hedges, request)
     indexes = {swap.index for swap in request.policy} | set(file.rows["index"] if file else ())
-    history = run.only(run.load(lone=not indexes & (request.curve or {}).keys() - {""}))
+    return run.only(run.load(lone=not indexes & (request.curve or {}).keys() - {""})), file
+
+
+def outlook_of(
+    run: Run[OutlookRequest], history: History, file: HedgeFile | None
+) -> Outlook | OutlookBacktest:
+    """Answer for a series and hedges that have been read."""
+    request, (name, bands) = run.request, density_model(run.request)
+    name = f"{name}-paths" if name in RIVALS else name
     if history.calendar.frequency not in ("daily", "weekly", "monthly"):
         raise InputError(
             f"{history.name} has {history.calendar.frequency} prices, and outlook averages daily,"

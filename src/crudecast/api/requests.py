@@ -132,10 +132,7 @@ class RiskRequest(Simulated, Replayable):
         Source, Option("[SOURCE]", "A file, -, an address, a name or service:ID; none for a book.")
     ] = field(default=None, kw_only=False)
     book: Annotated[Source, Option("FILE", "Positions: market, contract, lots.")] = None
-    position: Annotated[
-        float | None,
-        Option("QUANTITY", "In the price's unit, such as gallons; negative if short.", number),
-    ] = None
+    position: shared.Position = None
     horizon: shared.FarHorizon = 1
     above: shared.Above = None
     below: shared.Below = None
@@ -200,16 +197,9 @@ class RiskRequest(Simulated, Replayable):
             )
 
 
-class OutlookRequest(Simulated, Replayable):
-    """What will monthly averages be, and my fuel bill?"""
+class Billed(Request):
+    """A question about buying fuel."""
 
-    command = "outlook"
-    follows_curve = True
-    months: shared.MonthsAhead = 12
-    level: shared.Levels = shared.LEVELS
-    compare: Annotated[
-        Source, Option("FILE", "Someone else's forecasts: issued, month, price.")
-    ] = None
     volumes: Annotated[Source, Option("FILE", "Quantities to buy: month, volume.")] = None
     budget: Annotated[float | None, Option("PRICE", "The budgeted price of a unit.", number)] = None
     hedge: Annotated[
@@ -221,14 +211,26 @@ class OutlookRequest(Simulated, Replayable):
     ] = None
     currency: Annotated[str | None, Option("EUR", "The bill's currency.", _currency)] = None
     fx: Annotated[Source, Option("SOURCE", "The price of one unit of that currency.")] = None
-    scenario: shared.Scenario = None
-    replay: shared.Replay = None
-    table: shared.TableName = None
 
     @property
     def policy(self) -> tuple[Any, ...]:
         """The swaps that are struck at a curve, and so can be made on any day."""
         return tuple(swap for swap in self.hedge or () if swap.price is None)
+
+
+class OutlookRequest(Billed, Simulated, Replayable):
+    """What will monthly averages be, and my fuel bill?"""
+
+    command = "outlook"
+    follows_curve = True
+    months: shared.MonthsAhead = 12
+    level: shared.Levels = shared.LEVELS
+    compare: Annotated[
+        Source, Option("FILE", "Someone else's forecasts: issued, month, price.")
+    ] = None
+    scenario: shared.Scenario = None
+    replay: shared.Replay = None
+    table: shared.TableName = None
 
     def check(self) -> None:
         super().check()
@@ -266,7 +268,7 @@ class PathsRequest(Simulated):
     horizon: shared.FarHorizon = 10
 
 
-class BriefRequest(Sourced, Loading, Running):
+class BriefRequest(Billed, Sourced, Loading, Running):
     """All of today's answers on one page."""
 
     command = "brief"
@@ -276,6 +278,12 @@ class BriefRequest(Sourced, Loading, Running):
     above: shared.Above = None
     below: shared.Below = None
     events: shared.OwnEvents = None
+    position: shared.Position = None
+
+    def check(self) -> None:
+        self.part(OutlookRequest)
+        if self.position is not None:
+            self.part(RiskRequest)
 
 
 class DataRequest(Sourced, Loading):
