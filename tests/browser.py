@@ -38,10 +38,11 @@ def browser():
 
 
 @contextmanager
-def opened(browser, path, width=DESKTOP):
+def opened(browser, path, width=DESKTOP, height=900, **options):
     """Yield a tab showing a file; fail if the page logs an error or asks for anything else."""
     address, problems = path.resolve().as_uri(), []
-    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
+    size = {"width": width, "height": height}
+    with browser.new_context(viewport=size, offline=True, **options) as context:
         tab = context.new_page()
         tab.on("console", lambda line: line.type == "error" and problems.append(line.text))
         tab.on("pageerror", lambda error: problems.append(str(error)))
@@ -51,8 +52,13 @@ def opened(browser, path, width=DESKTOP):
     assert not problems, problems
 
 
+def unfold(tab):
+    tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+
+
 def drawn_charts(tab):
     """Scroll to each chart in turn, and yield it once it has marks on it."""
+    unfold(tab)
     for chart in tab.locator(".chart").all():
         chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
         chart.locator(".trace path").first.wait_for(state="attached")

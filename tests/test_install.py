@@ -40,4 +40,4 @@ def test_a_wheel_is_whole_and_works_from_a_folder_that_it_cannot_write_to(tmp_pa
     first, second = (run(*command, "--as-of", day).stderr for day in ("1990-01-05", "1991-01-04"))
     assert "Compiling" in first
     assert "Compiling" not in second
-    assert "auto expects" in (tmp_path / "r.html").read_text()
+    assert "80% likely to be between" in (tmp_path / "r.html").read_text()

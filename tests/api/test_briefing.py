@@ -9,7 +9,7 @@ FOLLOWER = lead_and_follower()[1]
 def test_the_brief_holds_every_answer_and_what_changed():
     result = crudecast.brief(FOLLOWER, months=2, **QUIET)
     assert list(result.parts) == ["Forecast", "Direction", "Events", "Price odds", "Outlook"]
-    assert all(f"\n{title}\n" in str(result) for title in list(result.parts)[1:])
+    assert str(result).index("Likely range") < str(result).index("Average prices ahead")
     width = result.to_frame().set_index("item").loc["width of the next 95% band"]
     for column, prices in (("previous", FOLLOWER[:-1]), ("now", FOLLOWER)):
         row = crudecast.forecast(prices, **QUIET).to_frame().iloc[0]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import crudecast
-from tests.browser import DESKTOP, PHONE, browser, check_page, opened
+from tests.browser import DESKTOP, PHONE, browser, check_page, opened, unfold
 from tests.markets import QUIET, TINY, bars, lead_and_follower, tiny, walk_prices
 
 __all__ = ["browser"]
@@ -65,6 +65,7 @@ def test_a_page_draws_hovers_fits_and_keeps_text_as_text(browser, tmp_path, kind
     assert check_page(browser, path, DESKTOP) == check_page(browser, path, PHONE) > 0
     assert HOSTILE not in path.read_text()
     with opened(browser, path) as tab:
+        unfold(tab)
         shown = tab.locator("body").inner_text()
     assert result.answer() in shown
     assert result.provenance["Command"] in shown

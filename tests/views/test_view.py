@@ -1,6 +1,7 @@
 """Every view can fill a page. A browser checks them further in the slow tests."""
 
 import html
+import re
 
 import pandas as pd
 import pytest
@@ -31,6 +32,8 @@ QUESTIONS = [
 def test_a_page_holds_the_answer_and_its_charts(command, options, charts, tmp_path):
     result = getattr(crudecast, command)(BARS, **options)
     result.report(tmp_path / "page.html")
-    assert result.answer() in html.unescape((tmp_path / "page.html").read_text())
+    assert result.answer() in html.unescape(
+        re.sub("</?span.*?>", "", (tmp_path / "page.html").read_text())
+    )
     blocks = result.document(detailed=True).blocks
     assert sum(isinstance(block, Chart | Fan) for block in blocks) == charts

@@ -1,34 +1,87 @@
 """``brief``: all of today's answers on one page."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
 from crudecast.api import requests
 from crudecast.api.direction import run_direction
 from crudecast.api.events import run_events
 from crudecast.api.forecasting import Forecast, run_forecast
-from crudecast.api.outlook import outlook_of, read_with_hedges
+from crudecast.api.leads import LIKELY, Lead
+from crudecast.api.outlook import Outlook, outlook_of, read_with_hedges
 from crudecast.api.result import Result
-from crudecast.api.risk import run_risk
-from crudecast.api.run import Run
+from crudecast.api.risk import Risk, run_risk
+from crudecast.api.run import Run, once_for_each_driver
 from crudecast.api.verbs import verb
 from crudecast.errors import InputError
+from crudecast.market.curve import Curve, next_roll
+from crudecast.market.expiry import front_month
 from crudecast.market.history import History
 from crudecast.plurals import counted
 from crudecast.views.brief import BriefView
+from crudecast.views.leads import day
 
 _DISTANCES = (0.05, 0.1)
+_EARLIER = {"now": 0, "week": 7, "month": 30}
+_FAR = np.timedelta64(120, "D")
 
 
 class Brief(Result):
-    """The table is ``item, previous, now, change``; ``parts`` holds each command's own result."""
+    """The table is ``item, previous, now, change``; ``parts`` holds each command's own result.
+
+    Attributes:
+        curves: Futures by month of delivery, ``now`` and a ``week`` and a ``month`` earlier, as far
+            as they are known. Each is named by its date.
+        coming: The ``date`` and ``kind`` of scheduled events and of the next expiry.
+        changes: The likely range and the forecast beside those of the previous close.
+    """
 
     view = BriefView
 
     parts: dict[str, Result]
+    curves: Mapping[str, pd.Series]
+    coming: pd.DataFrame
+    changes: pd.DataFrame
+
+    @property
+    def forecast(self) -> Forecast:
+        """The one part that every brief has."""
+        return cast(Forecast, self.parts["Forecast"])
+
+    @property
+    def outlook(self) -> Outlook | None:
+        """The months ahead, and any bill."""
+        return cast(Outlook | None, self.parts.get("Outlook"))
+
+    @property
+    def position(self) -> Risk | None:
+        """The position's risk to the next close."""
+        return cast(Risk | None, self.parts.get("Position"))
+
+    @property
+    def odds(self) -> pd.DataFrame | None:
+        """The chances of passing prices."""
+        return getattr(self.parts.get("Price odds"), "odds", None)
+
+    @property
+    def history(self) -> History:
+        """The series."""
+        return self.forecast.histories[0]
+
+    @property
+    def lead(self) -> Lead:
+        """The forecast in a few figures."""
+        return self.forecast.leads[self.history.name]
+
+    @property
+    def far(self) -> bool:
+        """Whether the horizon's date needs its year."""
+        return bool(self.lead.end.date - self.history.dates[-1] > _FAR)
 
 
 def run_brief(run: Run[requests.BriefRequest]) -> Brief:
@@ -46,7 +99,8 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
     if not (request.above or request.below):
         for side, sign in (("above", 1), ("below", -1)):
             odds[side] = [float(f"{last + sign * share * abs(last):.3g}") for share in _DISTANCES]
-    ahead = run_forecast(Run(request.part(requests.ForecastRequest), [history]))
+    first = Run(request.part(requests.ForecastRequest), [history])
+    ahead, used = run_forecast(first), first.drivers_used
     parts: dict[str, Result] = {"Forecast": ahead}
     others: dict[str, tuple[Any, Any]] = {
         "Direction": (run_direction, request.part(requests.DirectionRequest, horizon=1)),
@@ -67,18 +121,56 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         own.notes = list(run.notes) if title == "Outlook" else []
         try:
             parts[title] = answer(own)
+            used |= own.drivers_used
         except InputError as error:
             if title == "Position" or (title == "Outlook" and billed):
                 raise
             run.notes.append(f"{title} is left out. {error}")
-    if "Outlook" in parts:
-        run.notes = []
-    run.notes += [note for part in parts.values() for note in part.notes]
+    # The outlook was handed the notes so far.
+    notes = list(parts["Outlook"].notes if "Outlook" in parts else run.notes)
+    notes += [note for part in parts.values() for note in part.notes]
+    run.notes = once_for_each_driver(notes, history, used)
     run.look_ahead(history, request.horizon)
-    title = f"Brief on {{}}, {history.calendar.label(history.dates[-1])}"
-    frame = _changes(history, ahead, parts.get("Direction"))
-    found = run.result(Brief, title, frame=frame, parts=parts)
+    found = run.result(
+        Brief,
+        f"Brief on {{}}, {day(history.dates[-1])}",
+        frame=_changes(history, ahead, parts.get("Direction")),
+        parts=parts,
+        curves=_curves(history),
+        coming=_coming(run, history),
+        changes=_range_changes(history, ahead),
+    )
     return replace(found, provenance=ahead.provenance | found.provenance)
+
+
+def _curves(history: History) -> dict[str, pd.Series]:
+    """Price today's delivery months on each day, so that a roll between them is no move."""
+    curves: dict[str, pd.Series] = {}
+    for when, days in _EARLIER.items():
+        curve = Curve.of(history.upto(history.dates[-1] - np.timedelta64(days, "D")))
+        if curve and len(curve.prices) > 1 and (curves or not days):
+            months = front_month(history.calendar.market, curve.date) + curve.numbers - 1
+            prices = pd.Series(curve.prices, months.astype("M8[s]"), name=pd.Timestamp(curve.date))
+            curves[when] = prices[prices.index.isin(curves.get("now", prices).index)]
+    if history.calendar.frequency not in ("daily", "weekly") and not history.calendar.intraday:
+        curves.pop("week", None)
+    return curves
+
+
+def _coming(run: Run[requests.BriefRequest], history: History) -> pd.DataFrame:
+    listed = run.events.coming(history.dates[-1], replayed=run.request.as_of is not None)
+    rows = list(listed.dropna(subset="date")[["date", "kind"]].itertuples(index=False, name=None))
+    if roll := next_roll(history, run.request.horizon):
+        rows.append((pd.Timestamp(roll.expiry), "expiry"))
+    return pd.DataFrame(sorted(rows), columns=["date", "kind"]).astype({"date": "M8[s]"})
+
+
+def _range_changes(history: History, ahead: Forecast) -> pd.DataFrame:
+    last, model = ahead.scoreboard.frame.groupby("cutoff").tail(1), ahead.models[0]
+    columns = {"forecast": model, "low": f"{model}-lo-{LIKELY}", "high": f"{model}-hi-{LIKELY}"}
+    before, now = last.shift().iloc[-1], last.iloc[-1]
+    rows = [(item, before[name], now[name], before["cutoff"]) for item, name in columns.items()]
+    return pd.DataFrame(rows, columns=["item", "previous", "now", "previous_cutoff"])
 
 
 def _changes(history: History, ahead: Forecast, rising: Any) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from crudecast.api.cutoffs import Cutoffs, between, recent
+from crudecast.api.leads import Lead, lead_of
 from crudecast.api.requests import BacktestRequest, ForecastRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
@@ -41,6 +42,7 @@ class Forecast(Backtest):
     view = ForecastView
 
     found: Mapping[str, Sequence[object]]
+    leads: Mapping[str, Lead]
 
     def findings(self) -> dict[str, pd.DataFrame]:
         """Give what the models found, such as members' weights, as tables by their titles."""
@@ -66,9 +68,14 @@ def run_forecast(run: Run[ForecastRequest]) -> Forecast:
         run.look_ahead(record.history, horizon)
         found[record.history.name] = record.findings(*explained)
     frame = walked["scoreboard"].frame.groupby("unique_id", sort=False).tail(horizon)
-    return run.result(
-        Forecast, "Forecast of {}", frame=frame.reset_index(drop=True), found=found, **walked
-    )
+    name, board = walked["models"][0], walked["scoreboard"]
+    rows = dict(list(frame.groupby("unique_id")))
+    leads = {
+        each.name: lead_of(each, name, rows[each.name], board, found[each.name], run.request.level)
+        for each in run.histories
+    }
+    walked |= {"found": found, "leads": leads}
+    return run.result(Forecast, "Forecast of {}", frame=frame.reset_index(drop=True), **walked)
 
 
 def run_backtest(run: Run[BacktestRequest]) -> Backtest:

@@ -97,7 +97,8 @@ class Result(Frozen):
         """Draw the main chart, or the page's chart whose title holds ``title``, with Plotly."""
         from crudecast.report.charts import figure
 
-        charts = [b for b in self.document(detailed=True).blocks if isinstance(b, Fan | Chart)]
+        whole = self.document(detailed=True)
+        charts = [b for b in (*whole.blocks, *whole.workings) if isinstance(b, Fan | Chart)]
         for chart in charts:
             if (title or "").lower() in chart.title.lower():
                 return figure(chart, self.label)

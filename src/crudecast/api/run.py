@@ -30,6 +30,7 @@ from crudecast.market.history import History
 T = TypeVar("T", bound=Result)
 
 _SIDE_FILES = ("events", "surprises", "volumes", "compare", "hedges", "fx")
+_UNUSED, _MISSING = "The driver {} is not used by", "The driver {} is missing at"
 _BENCHMARKS = ("no-change", "base-rate", "frequencies")
 
 
@@ -43,6 +44,7 @@ class Run(Generic[R]):
     def __init__(self, request: R, histories: Sequence[History] = ()) -> None:
         self.request = request
         self.notes: list[str] = []
+        self.drivers_used: set[str] = set()
         self._asked: Any = request
         self._inputs = Inputs()
         self._histories = list(histories)
@@ -182,6 +184,7 @@ class Run(Generic[R]):
             self.note(record.history, record.notes)
             if hasattr(asked, "drivers"):  # A paper's are its own choice.
                 self.note(record.history, _driver_notes(record, named))
+                self.drivers_used.update(*map(record.drivers_used, named.values()))
         if cache and cache.failure:
             self.notes.append(f"{cache.failure} The result is whole, but a rerun starts afresh.")
         return records
@@ -215,6 +218,16 @@ class Run(Generic[R]):
         return name
 
 
+def once_for_each_driver(notes: list[str], history: History, used: set[str]) -> list[str]:
+    """Merge several answers' notes. A driver is unused only if none of the answers used it."""
+    for driver in history.drivers:
+        for opening in (_UNUSED, _MISSING):
+            alike = [note for note in notes if note.startswith(opening.format(driver))]
+            kept = [] if opening == _UNUSED and driver in used else alike[:1]
+            notes = [note for note in notes if note not in alike or note in kept]
+    return notes
+
+
 def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:
     """Say which models go without each driver, and how the others had it."""
     history, cutoffs = record.history, record.cutoffs
@@ -223,11 +236,11 @@ def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:
         without = [name for name in asked if driver not in record.drivers_used(models[name])]
         without = [] if driver == history.bridge else without
         if without:
-            yield f"The driver {driver} is not used by {', '.join(without)}."
+            yield f"{_UNUSED.format(driver)} {', '.join(without)}."
         if without != asked or not len(history.markets[driver]):
             yield from history.markets[driver].notes
             if absent := np.isnan(values[cutoffs]).sum():
                 yield (
-                    f"The driver {driver} is missing at {absent} of {len(cutoffs)} cutoffs,"
+                    f"{_MISSING.format(driver)} {absent} of {len(cutoffs)} cutoffs,"
                     " which go without that day's value."
                 )

@@ -23,6 +23,9 @@ from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
 from crudecast.plurals import counted
 
+OLD_PRICE = "The last price, of"
+"""How the note begins that says how old a price is."""
+
 Drivers = Mapping[str, Quotes | None]
 """By name; None for one that has no rows yet."""
 
@@ -110,7 +113,7 @@ def load_fronts(options: Loading, months: int) -> dict[str, History]:
     for market, source in (options.curve or {}).items():
         if market:
             front = front_of(source, market, options, months, last)
-            fronts[market] = _history(front, {}, {}, today)
+            fronts[market] = _history(front, {}, {}, last)
     return fronts
 
 
@@ -253,4 +256,4 @@ def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:
     if calendar.after(last.astype("M8[D]") + np.timedelta64(DAY - 1, "s"), steps)[-1] >= today:
         return []
     age = counted(int((today - last.astype("M8[D]")).astype(int)), "day")
-    return [f"The last price, of {calendar.label(last)}, is {age} old."]
+    return [f"{OLD_PRICE} {calendar.label(last)}, is {age} old."]

@@ -14,6 +14,11 @@ from rich.cells import cell_len
 from crudecast.redaction import plain
 
 MISSING = "-"
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+DATE = re.compile(
+    rf"\b(\d{{4}}-\d\d(?:-\d\d(?: \d\d:\d\d)?)?|\d\d? {_MONTH}(?: \d{{4}})?|{_MONTH} \d{{4}})\b"
+)
+"""A date within a sentence, which must not break across lines."""
 GAP = 2
 """Characters between columns."""
 

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from crudecast.redaction import plain
 from crudecast.report import cells, fans
 from crudecast.report.document import Chart, Fan, Trace
+from crudecast.report.overlaps import covering
 from crudecast.report.thinning import shared_rows, thin
 
 POINTS = 16_000
@@ -85,7 +86,7 @@ def _fan(fan: Fan, points: int) -> tuple[list[Spec], Spec]:
         lower, upper = forecast[f"lo-{level}"], forecast[f"hi-{level}"]
         edge = {"type": "scatter", "mode": "lines", "line": {"width": 0}, "legendgroup": level}
         band = {
-            "name": f"{level}% band",
+            "name": f"{level}% {fan.band}",
             "legendrank": 2000 - place,
             "fill": "tonexty",
             "fillcolor": f"rgba(0,114,178,{0.13 + 0.14 * place / len(levels):.2f})",
@@ -95,7 +96,7 @@ def _fan(fan: Fan, points: int) -> tuple[list[Spec], Spec]:
         traces.append(edge | _xy(lower) | {"showlegend": False, "hoverinfo": "skip"})
         traces.append(edge | _xy(upper) | band)
         readings.append((traces[-1], [lower, upper]))
-    drawn = [(Trace("Price", past), COLOURS.index(INK)), (Trace("Forecast", whole["centre"]), 0)]
+    drawn = [(Trace("Price", past), COLOURS.index(INK)), (Trace(fan.centre, whole["centre"]), 0)]
     drawn += [(Trace(*mark, "dots"), pen) for pen, mark in enumerate(fan.marks.items(), start=1)]
     for trace, pen in drawn:
         kept = _on(rows, trace)
@@ -131,6 +132,10 @@ def _chart(chart: Chart, points: int) -> tuple[list[Spec], Spec]:
     traces = [
         _trace(trace, 0 if chart.panels else pen) for trace, pen in zip(kept, pens, strict=True)
     ]
+    for spec, above in zip(traces, [] if chart.panels else covering(kept), strict=False):
+        if above:
+            spec["line"]["width"] += 3.5 * above
+            spec["opacity"] = 0.45
     layout: Spec = {
         "xaxis": _x_axis(chart.x_label, pooled.index),
         "yaxis": _y_axis(chart.y_label, pooled),
@@ -249,6 +254,8 @@ def _x_axis(title: str, positions: pd.Index) -> Spec:
     axis |= {"ticks": "outside", "tickcolor": RULE, "spikecolor": RULE, "spikethickness": 1}
     if positions.dtype.kind == "M":
         shown = cells.date_format(positions.tz_localize(None))
+        if shown == "%Y-%m-%d" and len(positions) > 1 and (positions.day == 1).all():
+            shown = "%Y-%m"
         return axis | {
             "type": "date",
             "hoverformat": shown,

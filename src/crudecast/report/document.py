@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 
 @dataclass(frozen=True)
 class Text:
-    """A paragraph of plain words, never markup."""
+    """A paragraph of plain words, never markup. An ``aside`` is a note on what it follows."""
 
     words: str
+    aside: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,9 @@ class Fan:
         past: Prices by date.
         forecast: By date: ``centre``, and ``lo-80``, ``hi-80`` and so on for each level.
         marks: Further series by date, drawn as dots and keyed by their legend.
+        source: Whose figures they are.
+        centre: What the legend calls the forecast's line.
+        band: What it calls a band.
     """
 
     title: str
@@ -46,6 +50,9 @@ class Fan:
     forecast: pd.DataFrame
     marks: Mapping[str, pd.Series] = field(default_factory=dict)
     page_only: bool = False
+    source: str = ""
+    centre: str = "Forecast"
+    band: str = "band"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +76,7 @@ class Chart:
     y_label: str
     traces: Sequence[Trace]
     panels: bool = False
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,47 @@ class Heading:
     words: str
 
 
-Block = Text | Table | Fan | Chart | Heading
+@dataclass(frozen=True)
+class Panel:
+    """The start of some blocks that stay together, in half of a page's width unless ``wide``."""
+
+    title: str = ""
+    wide: bool = False
+
+
+class Figure(NamedTuple):
+    """A ``value`` in words, under its ``name`` and over a ``detail``."""
+
+    name: str
+    value: str
+    detail: str = ""
+
+
+class Market(NamedTuple):
+    """One row of a ``Glance``.
+
+    Attributes:
+        sign: That of its change.
+        trend: Recent prices, for a line the size of a word.
+    """
+
+    name: str
+    date: str
+    price: Figure
+    change: Figure
+    sign: int
+    others: Sequence[Figure]
+    trend: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """Every market's main figures, which need no script and fit a phone's first screen."""
+
+    markets: Sequence[Market]
+
+
+Block = Text | Table | Fan | Chart | Heading | Panel | Glance
 
 
 @dataclass(frozen=True)
@@ -90,6 +138,10 @@ class Document:
         notes: What was dropped, assumed or left out.
         provenance: The data's span and digest, the settings, the version and the command.
         label: A warning that every chart and table must carry, such as hindsight's.
+        alerts: What a reader must know before the answer, such as that a price is old.
+        workings: What a page folds away at its end, with the provenance.
+        market_note: It is for a reader who does not run crudecast, so it is set compactly, and
+            its notes, which speak of files and options, are folded away too.
     """
 
     title: str
@@ -98,3 +150,6 @@ class Document:
     notes: Sequence[str] = ()
     provenance: Mapping[str, str] = field(default_factory=dict)
     label: str = ""
+    alerts: Sequence[str] = ()
+    workings: Sequence[Block] = ()
+    market_note: bool = False

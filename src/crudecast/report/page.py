@@ -1,12 +1,15 @@
 """A document as HTML: one self-contained page, or a fragment for a notebook."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from crudecast.report import cells
-from crudecast.report.document import Chart, Document, Fan, Heading, Table, Text
+from crudecast.report.document import Chart, Document, Fan, Glance, Heading, Panel, Table, Text
 
 PAGE_POINTS = 80_000
 PAGE_CELLS = 30_000
@@ -23,26 +26,45 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 
+_DATE = Markup('<span class="date">{}</span>')
+_NOTE_HEIGHT = 270
+_SPOKEN_DATES = {"%Y-%m-%d": "%-d %b %Y", "%Y-%m": "%b %Y"}
+_SPOKEN_TICKS = ("%H:%M\n%-d %b", "%-d %b", "%b %Y", "%Y")
+
 View = dict[str, Any]
 
 
+def _unbroken(words: str) -> Markup:
+    """Escape words, and keep each date in them on one line."""
+    parts = enumerate(cells.DATE.split(str(words)))
+    return Markup().join(_DATE.format(part) if place % 2 else part for place, part in parts)
+
+
+_TEMPLATES.filters["unbroken"] = _unbroken
+
+
 def page(document: Document) -> str:
-    """Give an interactive page that needs no network: answer, blocks, notes, then provenance."""
+    """Give an interactive page that needs no network: answer, blocks, notes, then workings."""
     from plotly.offline import get_plotlyjs
 
-    charts = sum(isinstance(block, Fan | Chart) for block in document.blocks)
-    tables = [block.frame for block in document.blocks if isinstance(block, Table)]
+    every = [*document.blocks, *document.workings]
+    charts = sum(isinstance(block, Fan | Chart) for block in every)
+    tables = [block.frame for block in every if isinstance(block, Table)]
     rows = max(map(len, tables), default=0)
     while rows > FRAGMENT_ROWS and sum(table.head(rows).size for table in tables) > PAGE_CELLS:
         rows = rows * 9 // 10
     views = [
-        _chart(block, document.label, PAGE_POINTS // charts)
+        _chart(block, document, PAGE_POINTS // charts)
         if isinstance(block, Fan | Chart)
         else _view(block, rows)
-        for block in document.blocks
+        for block in every
     ]
-    template = _TEMPLATES.get_template("page.html")
-    return template.render(document=document, views=views, plotly=get_plotlyjs() if charts else "")
+    return _TEMPLATES.get_template("page.html").render(
+        document=document,
+        views=_in_panels(views[: len(document.blocks)]),
+        workings=views[len(document.blocks) :],
+        plotly=get_plotlyjs() if charts else "",
+    )
 
 
 def fragment(document: Document) -> str:
@@ -50,14 +72,40 @@ def fragment(document: Document) -> str:
     views = [
         _view(block, FRAGMENT_ROWS)
         for block in document.blocks
-        if isinstance(block, Text | Heading) or (isinstance(block, Table) and not block.page_only)
+        if not isinstance(block, Fan | Chart) and not (isinstance(block, Table) and block.page_only)
     ]
-    return _TEMPLATES.get_template("fragment.html").render(document=document, views=views)
+    return _TEMPLATES.get_template("fragment.html").render(
+        document=document, views=_in_panels(views)
+    )
 
 
-def _view(block: Text | Heading | Table, rows: int) -> View:
-    if not isinstance(block, Table):
-        return {"kind": "heading" if isinstance(block, Heading) else "text", "words": block.words}
+def _in_panels(views: list[View]) -> list[View]:
+    """Move into each panel what follows it, up to the next panel or heading."""
+    outer: list[View] = []
+    for view in views:
+        inside = outer and outer[-1]["kind"] == "panel" and view["kind"] not in ("panel", "heading")
+        (outer[-1]["views"] if inside else outer).append(view)
+    return outer
+
+
+def _trend(prices: Sequence[float]) -> str:
+    """Give a line's points in a box of 100 by 30."""
+    low, high = min(prices), max(prices)
+    heights = np.interp(prices, [low, high], [28, 2]) if high > low else np.full(len(prices), 15)
+    across = np.linspace(0, 100, len(prices))
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True))
+
+
+def _view(block: Text | Heading | Panel | Glance | Table, rows: int) -> View:
+    match block:
+        case Text(words, aside):
+            return {"kind": "text", "words": words, "aside": aside}
+        case Heading(words):
+            return {"kind": "heading", "words": words}
+        case Panel(title, wide):
+            return {"kind": "panel", "title": title, "wide": wide, "views": []}
+        case Glance(markets):
+            return {"kind": "glance", "markets": [(each, _trend(each.trend)) for each in markets]}
     shown = block.frame.head(rows)
     return {
         "kind": "table",
@@ -68,16 +116,22 @@ def _view(block: Text | Heading | Table, rows: int) -> View:
     }
 
 
-def _chart(block: Fan | Chart, label: str, points: int) -> View:
+def _chart(block: Fan | Chart, document: Document, points: int) -> View:
     from crudecast.report import charts
 
-    figure = charts.figure(block, label, min(points, charts.POINTS))
+    figure = charts.figure(block, document.label, min(points, charts.POINTS))
     # The page sets the title and the label itself, since Plotly cannot wrap them on a phone.
     layout = figure.layout
     layout.update(title=None, height=layout.height - charts.TITLE_HEIGHT)
     layout.margin.t -= charts.TITLE_HEIGHT
+    if document.market_note:
+        layout.height, axis = _NOTE_HEIGHT, layout.xaxis
+        axis.hoverformat = _SPOKEN_DATES.get(axis.hoverformat, axis.hoverformat)
+        for stop, spoken in zip(axis.tickformatstops, _SPOKEN_TICKS, strict=False):
+            stop.value = spoken
     return {
         "kind": "chart",
+        "source": block.source,
         "title": block.title,
         "height": layout.height,
         "thinned": layout.meta["thinned"],

@@ -12,7 +12,7 @@ from rich.text import Text as Styled
 
 from crudecast.redaction import plain
 from crudecast.report import cells, fans
-from crudecast.report.document import Block, Document, Fan, Heading, Table, Text
+from crudecast.report.document import Block, Document, Fan, Glance, Heading, Panel, Table, Text
 
 CHART_ROWS = 11
 # What each part of a fan chart is drawn with: in plain text, in colour, and its style.
@@ -36,7 +36,8 @@ def render(document: Document, width: int = 80, colour: bool = False) -> str:
         width: Columns to fill. A wider table is split; no number is ever cut.
         colour: Use escape codes and drawing characters. Otherwise all that is added is ASCII.
     """
-    opening = [_words(document.title, "bold"), *_label(document.label), _words(document.answer)]
+    opening = [_words(document.title, "bold"), *_label(document.label)]
+    opening += [*(_words(each, "bold yellow") for each in document.alerts), _words(document.answer)]
     paragraphs: list[Sequence[RenderableType]] = [opening]
     for block in document.blocks:
         paragraphs += _paragraphs(block, document.label, width, colour)
@@ -51,6 +52,13 @@ def _paragraphs(
             yield [_words(words)]
         case Heading(words):
             yield [_words(words, "bold"), _words("=" * min(len(words), width), "dim")]
+        case Panel(title) if title:
+            yield [_words(title, "bold")]
+        case Glance(markets):
+            for market in markets:
+                figures = (market.price, market.change, *market.others)
+                lines = (f"  {name:<14}{value}  {detail}" for name, value, detail in figures)
+                yield [_words(f"{market.name}, {market.date}", "bold"), *map(_words, lines)]
         case Table(page_only=False):
             parts = cells.split(cells.columns(block.frame, block.formats), width)
             for place, part in enumerate(parts):
@@ -159,8 +167,8 @@ def _fan(fan: Fan, width: int, colour: bool) -> Iterator[Styled]:
         yield Styled.assemble((axis, "dim"), *map(glyph, line))
     start, end = pd.Index([first, last]).strftime(cells.date_format(prices.index))
     yield Styled(f"{'':{margin + 2}}{start} {end:>{max(len(times) - len(start) - 1, 0)}}", "dim")
-    legend = [("past", "price"), ("centre", "forecast")]
-    legend += [(pen, f"{level}% band") for pen, level in reversed(bands.items())]
+    legend = [("past", "price"), ("centre", fan.centre.lower())]
+    legend += [(pen, f"{level}% {fan.band}") for pen, level in reversed(bands.items())]
     legend += [(pen, plain(name)) for name, pen in pens.items()]
     keys = (Styled.assemble(glyph(pen), " ", name) for pen, name in legend)
     yield Styled(" " * (margin + 2)) + Styled("   ").join(keys)

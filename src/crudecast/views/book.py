@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.book.exposure import SHORTFALL, VAR
 from crudecast.errors import flag
 from crudecast.plurals import counted
-from crudecast.report.document import Block, Document, Table, Text
+from crudecast.report.document import Block, Table, Text
 from crudecast.views import wording
 from crudecast.views.risk import RiskBacktestView
 
@@ -37,7 +37,6 @@ class BookView(BookBacktestView):
     """Today's losses, where they come from and what if; on the page, the recent record too."""
 
     result: "BookRisk"
-    _whole = False
 
     def answer(self) -> str:
         result, row = self.result, self.result.frame.iloc[0]
@@ -77,17 +76,13 @@ class BookView(BookBacktestView):
             yield self._table("The worst past stretches at today's prices", tables["worst"])
         yield from self._recent_record()
 
-    def details(self) -> Iterator[Block]:
+    def workings(self) -> Iterator[Block]:
         return super().blocks()
-
-    def document(self, detailed: bool) -> Document:
-        self._whole = detailed
-        return super().document(detailed)
 
     def _by_line(self, title: str, name: str, by: str) -> Iterator[Block]:
         """Show all the lines on the page, and the largest of many in the terminal."""
         lines = self.result.tables[name]
-        if self._whole or len(lines) <= _LINES_SHOWN:
+        if self.on_page or len(lines) <= _LINES_SHOWN:
             yield self._table(title, lines)
             return
         yield self._table(title, lines.loc[lines[by].abs().nlargest(_LINES_SHOWN).index])
@@ -99,7 +94,7 @@ class BookView(BookBacktestView):
     def _table(self, title: str, frame: pd.DataFrame) -> Table:
         sums = frame.filter([VAR, SHORTFALL, "pnl"])
         money = ",.0f" if sums.abs().max(axis=None) >= 1000 else ",.2f"
-        if VAR in frame and not self._whole:  # So that a line fits the terminal's width.
+        if VAR in frame and not self.on_page:  # So that a line fits the terminal's width.
             frame = frame.drop(columns="price", errors="ignore")
         title = wording.titled(title, wording.currency(self.result.history))
         return Table(title, frame, _FORMATS | dict.fromkeys(sums, money))

@@ -1,28 +1,57 @@
-"""The view of ``brief``."""
+"""The view of ``brief``: the desk's page, for one series."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from crudecast.report.document import Block, Heading, Table, Text
+from crudecast.report.document import Block, Chart, Document, Fan, Glance, Heading, Text
+from crudecast.views import findings, glance, leads, market_panels, verdicts
+from crudecast.views.forecasts import ForecastView
 from crudecast.views.view import View
 
 if TYPE_CHECKING:
     from crudecast.api.briefing import Brief
 
 
-class BriefView(View):
-    """The forecast, what has changed, and then each other part in short."""
+class MarketNote(View):
+    """A page for a reader who does not run crudecast."""
+
+    def whole_answer(self) -> str:
+        return self.answer()  # A roll is explained beside its fan.
+
+    def document(self, detailed: bool) -> Document:
+        return replace(super().document(detailed), alerts=self.alerts(), market_note=True)
+
+
+class BriefView(MarketNote):
+    """The market at a glance, its panels, and each part's own figures folded away."""
 
     result: "Brief"
 
     def answer(self) -> str:
-        return self.result.parts["Forecast"].answer()
+        about = (self.result.lead, self.result.history, leads.day)
+        return " ".join([leads.last_price(*about), leads.likely(*about), self.gist()])
+
+    def gist(self) -> str:
+        history = self.result.history
+        found = self.result.forecast.found[history.name]
+        pending = findings.pending(found, history, "the prices that it follows")
+        return f"{leads.level(self.result.lead, history, leads.day)} {pending}".rstrip()
 
     def blocks(self) -> Iterator[Block]:
-        (_, first), *others = (
-            (title, part.view(part)) for title, part in self.result.parts.items()
-        )
-        yield from first.blocks()
-        yield from (Heading("Since the previous close"), Table("What changed", self.result.frame))
-        for title, view in others:
-            yield from (Heading(title), Text(view.gist()), *view.essentials())
+        yield Glance([glance.market(self.result)])
+        yield from market_panels.panels(self.result, self.result.changes)
+
+    def workings(self, prefix: str = "") -> Iterator[Block]:
+        """Give each part's own words and tables; the page has drawn their charts."""
+        (title, _), *others = self.result.parts.items()
+        history, verdict = self.result.history, self.result.lead.verdict
+        yield Heading(prefix + title)
+        yield Text(f"Recent record: {verdicts.sentence(verdict)}")
+        yield from ForecastView(self.result.forecast).findings(history)
+        for title, part in others:
+            if title in ("Price odds", "Position"):  # Their panels hold all that they say.
+                continue
+            view = part.view(part)
+            yield from (Heading(prefix + title), Text(view.gist()))
+            yield from (each for each in view.essentials() if not isinstance(each, Fan | Chart))

@@ -1,27 +1,167 @@
-"""The view of a desk."""
+"""The view of a desk: every market at a glance, then each in turn, and the record as issued."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from crudecast.report.document import Block, Heading, Table, Text
-from crudecast.views.view import View
+import numpy as np
+import pandas as pd
+
+from crudecast.feeds.loading import OLD_PRICE
+from crudecast.report.document import Block, Document, Glance, Heading, Panel, Table, Text
+from crudecast.views import glance, leads, market_panels, money_panels
+from crudecast.views.brief import BriefView, MarketNote
 
 if TYPE_CHECKING:
     from crudecast.api.desk_page import DeskPage
 
+_KINDS = {"forecast": "price", "outlook": "monthly averages", "var": "value at risk"}
+_MOST_NAMED = 3
 
-class DeskView(View):
-    """What went wrong, and then each series and book."""
+
+class DeskView(MarketNote):
+    """The terminal has the first screen and the money; the page has every panel."""
 
     result: "DeskPage"
 
+    def alerts(self) -> list[str]:
+        failed, stale = self.result.failed, self.result.stale
+        said = [f"No figures could be made for {_listed(list(failed))}."] if failed else []
+        if len(stale) >= _MOST_NAMED:
+            return [*said, f"Prices are out of date for {_listed(list(map(self._name, stale)))}."]
+        return said + [_out_of_date(self._name(key), *dates) for key, dates in stale.items()]
+
     def answer(self) -> str:
-        said = [f"{name} failed. {why}" for name, why in self.result.failed.items()]
-        said += [f"{name} is out of date." for name in self.result.stale]
-        return " ".join(said) or "Every price is up to date."
+        briefs, said = self.result.briefs, []
+        if len(briefs) == 1:
+            said += [each.answer() for each in briefs.values()]
+        elif briefs:
+            said += [self._mover(), self._levels()]
+        if not briefs:
+            books = self.result.books.items()
+            said += [f"{name} has {money_panels.at_risk(each)} at risk." for name, each in books]
+        return " ".join(filter(None, said)) or "There are no figures today."
 
     def blocks(self) -> Iterator[Block]:
-        for name, each in {**self.result.briefs, **self.result.books}.items():
-            yield from (Heading(name), Text(each.answer()))
-        yield Table("Since the last run", self.result.changes)
-        yield Table("The record as issued", self.result.record)
+        result = self.result
+        if not self.on_page:
+            yield from self._failures()
+        if result.briefs:
+            briefs = result.briefs.items()
+            yield Glance([glance.market(b, result.today, key in result.stale) for key, b in briefs])
+        for key, brief in result.briefs.items():
+            if self.on_page:
+                yield Heading(brief.history.name)
+                if brief.lead.proven and len(result.briefs) > 1:
+                    yield from (Panel(wide=True), Text(BriefView(brief).gist()))
+                yield from market_panels.panels(brief, self._changes(key))
+            elif money := list(market_panels.money(brief)):
+                yield from (Heading(brief.history.name), *money)
+        for key, book in result.books.items():
+            yield from (Heading(key), *money_panels.book(book))
+            yield from money_panels.changed(self._changes(key), {})
+        if self.on_page and len(result.record):
+            yield from self._record()
+
+    def workings(self) -> Iterator[Block]:
+        yield from self._failures()
+        for brief in self.result.briefs.values():
+            yield from BriefView(brief).workings(f"{brief.history.name}: ")
+            yield _made(brief.provenance)
+        for name, book in self.result.books.items():
+            yield from (Heading(name), *book.view(book).blocks(), _made(book.provenance))
+
+    def document(self, detailed: bool) -> Document:
+        result, whole = self.result, super().document(detailed)
+        own = (
+            f"{self._name(key)}: {note}"
+            for key, each in {**result.briefs, **result.books}.items()
+            for note in each.notes
+            if not any(said.endswith(note) for said in result.notes)
+            and not (key in result.stale and note.startswith(OLD_PRICE))
+        )
+        return replace(whole, notes=[*result.notes, *own]) if detailed else whole
+
+    def _name(self, key: str) -> str:
+        return self.result.briefs[key].history.name if key in self.result.briefs else key
+
+    def _changes(self, key: str) -> pd.DataFrame:
+        return self.result.changes[self.result.changes["series"] == key]
+
+    def _failures(self) -> Iterator[Block]:
+        return (Text(f"{name}: {why}") for name, why in self.result.failed.items())
+
+    def _mover(self) -> str:
+        fresh = [each for key, each in self.result.briefs.items() if key not in self.result.stale]
+        moved = [each for each in fresh if leads.sign(each.lead, each.history)]
+        if not moved:
+            return ""
+        most = max(moved, key=lambda each: np.nan_to_num(abs(each.lead.share)))
+        history = most.history
+        return (
+            f"{history.name} moved most, {leads.move(most.lead, history)} to"
+            f" {leads.priced(history.close[-1], history)}."
+        )
+
+    def _levels(self) -> str:
+        briefs = self.result.briefs.values()
+        proven = [each.history.name for each in briefs if each.lead.proven]
+        if len(proven) == len(briefs):
+            return "Forecasts of every price have beaten assuming no change."
+        if not proven:
+            return "No forecast of these prices has beaten assuming no change, so go by the ranges."
+        return (
+            f"Only forecasts of {_listed(proven)} have beaten assuming no change; for the rest, go"
+            " by the ranges."
+        )
+
+    def _record(self) -> Iterator[Block]:
+        rows = [
+            (
+                f"{self._name(row.series)}, {_KINDS[row.kind]}"
+                + ("" if row.live else " (made later)"),
+                f"{row.scored:,.0f} of {row.issued:,.0f}",
+                _outcome(row) if row.scored else "none due yet",
+                _error(row.error_ratio),
+            )
+            for row in self.result.record.itertuples()
+        ]
+        frame = pd.DataFrame(rows, columns=["Forecast", "Checked", "Outcome", "Error"])
+        yield from (Heading("The record"), Panel(wide=True))
+        yield Table("Forecasts as they were issued, against what happened", frame)
+        said = "Errors are set against assuming no change."
+        if not self.result.record["live"].all():
+            said += " Those made later, from the prices known at the time, are counted apart."
+        yield Text(said, aside=True)
+
+
+def _out_of_date(name: str, last: np.datetime64, due: np.datetime64) -> str:
+    """Say that a price is old."""
+    return (
+        f"{name} is out of date: its last price is of {leads.day(last)}, and that of"
+        f" {leads.day(due)} is due."
+    )
+
+
+def _outcome(row: Any) -> str:
+    if row.kind == "var":
+        return f"{row.breaches:,.0f} over the limit"
+    return "-" if pd.isna(row.held_80) else f"{row.held_80:.0%} in range"
+
+
+def _error(ratio: float) -> str:
+    if not np.isfinite(ratio):
+        return "-"
+    size = f"{abs(ratio - 1):.0%}"
+    return "the same" if size == "0%" else f"{size} {'smaller' if ratio < 1 else 'larger'}"
+
+
+def _made(provenance: dict[str, str]) -> Text:
+    facts = (f"{name}: {fact}" for name, fact in provenance.items() if name != "Version")
+    return Text(". ".join(facts), aside=True)
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

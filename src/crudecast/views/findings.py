@@ -21,7 +21,7 @@ _BARS = {
 }
 
 
-def pending(found: Sequence[object], history: History) -> str:
+def pending(found: Sequence[object], history: History, drivers: str = "") -> str:
     """Word what has yet to reach the price; nothing if its model has lost its weight."""
     dropped = {
         record.member
@@ -32,7 +32,10 @@ def pending(found: Sequence[object], history: History) -> str:
     }
     for each in found:
         if isinstance(each, findings.Pending) and each.model not in dropped:
-            moves, last = f"past moves in {' and '.join(each.drivers)}", history.close[-1]
+            moves, last = (
+                f"past moves in {drivers or ' and '.join(each.drivers)}",
+                history.close[-1],
+            )
             size = wording.price(abs(each.change), last)
             if size == wording.price(0, last):
                 return f"The price has caught up with {moves}."
@@ -56,7 +59,7 @@ def summary(finding: object, history: History, trailing: bool = False) -> Iterat
             if history.estimated[-1]:
                 yield Text("The last price is an estimate that already holds the drivers' moves.")
             elif not earned:
-                yield Text("No member has earned a weight, so the centre is no-change.")
+                yield Text("No member has earned a weight, so no move is forecast.")
             elif trailing:
                 yield Text(_LAG)
             elif history.drivers or "high" in history.columns:

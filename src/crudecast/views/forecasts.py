@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.market.history import History
 from crudecast.report.document import Block, Fan, Heading, Table, Text
-from crudecast.views import evidence, findings, verdicts, wording
+from crudecast.views import evidence, findings, leads, verdicts, wording
 from crudecast.views.view import MOST_DETAILED, View
 
 if TYPE_CHECKING:
@@ -46,7 +46,10 @@ class BacktestView(View):
         return _verdicts_and_scores(self.result)
 
     def details(self) -> Iterator[Block]:
-        yield from _record_and_workings(self.result)
+        return evidence.record_charts(self.result.scoreboard, self.result.histories[0].unit)
+
+    def workings(self) -> Iterator[Block]:
+        yield from _searches(self.result)
         yield from evidence.split_tables(self.result.scoreboard, page_only=True)
 
 
@@ -70,7 +73,8 @@ class ForecastView(View):
             rows, past = self._rows(history), pd.Series(history.close, history.dates)
             if index < MOST_DETAILED:
                 fan = evidence.fan_frame(rows, shown[0])
-                yield Fan(f"{history.name}: {shown[0]}", history.unit, past.tail(_PAST_SHOWN), fan)
+                title, recent = f"{history.name}: {shown[0]}", past.tail(_PAST_SHOWN)
+                yield Fan(title, history.unit, recent, fan, source=wording.source(history))
             if history.estimated.any():
                 estimates = (
                     past[history.estimated].rename_axis("date").reset_index(name="estimated")
@@ -82,10 +86,17 @@ class ForecastView(View):
                 yield wording.price_table(f"Forecast by {name}", frame.reset_index(), history)
                 verdict = result.scoreboard.standings[history.name, name]
                 yield Text(f"Recent record: {verdicts.sentence(verdict)}")
-            yield from self._findings(history)
+            if not self.on_page:
+                yield from self.findings(history)
 
-    def details(self) -> Iterator[Block]:
-        yield from _record_and_workings(self.result)
+    def workings(self) -> Iterator[Block]:
+        histories = self.result.histories
+        for history in histories:
+            if len(histories) > 1:
+                yield Heading(history.name)
+            yield from self.findings(history)
+        yield from evidence.record_charts(self.result.scoreboard, histories[0].unit)
+        yield from _searches(self.result)
         yield from evidence.score_tables(self.result.scoreboard)
 
     def finding_tables(self) -> dict[str, pd.DataFrame]:
@@ -93,11 +104,12 @@ class ForecastView(View):
         return {
             wording.series_prefix(history.name, self.result.histories) + block.title: block.frame
             for history in self.result.histories
-            for block in self._findings(history)
+            for block in self.findings(history)
             if isinstance(block, Table)
         }
 
-    def _findings(self, history: History) -> Iterable[Block]:
+    def findings(self, history: History) -> Iterable[Block]:
+        """List what the models found about one series."""
         found = self.result.found[history.name]
         trailing = bool(findings.pending(found, history))
         return dict.fromkeys(
@@ -108,18 +120,11 @@ class ForecastView(View):
         return self.result.frame[self.result.frame["unique_id"] == history.name].set_index("ds")
 
     def _sentence(self, history: History) -> str:
-        name, label, last = self.result.models[0], history.calendar.label, history.close[-1]
-        fan = evidence.fan_frame(self._rows(history), name)
-        standing = verdicts.standing(self.result.scoreboard.standings[history.name, name])
-        so_far = "" if name == BENCHMARK else f" So far {standing}."
-        centre, low, high = (wording.price(each, last) for each in fan.iloc[-1, [0, -2, -1]])
-        pending = findings.pending(self.result.found[history.name], history)
-        return (
-            f"{wording.closed_at(history)}"
-            f" For {label(fan.index[-1].to_datetime64())}, {name} expects {centre}, with a"
-            f" {fan.columns[-1].removeprefix('hi-')}% band from {low} to {high}.{so_far}"
-            f" {pending}"
-        ).rstrip()
+        lead, label = self.result.leads[history.name], history.calendar.label
+        said = [leads.last_price(lead, history, label), leads.likely(lead, history, label)]
+        said += [leads.record(lead), leads.level(lead, history, label)]
+        said.append(findings.pending(self.result.found[history.name], history))
+        return " ".join(filter(None, said))
 
 
 def _verdicts_and_scores(result: "Backtest | Scores") -> Iterator[Block]:
@@ -127,8 +132,6 @@ def _verdicts_and_scores(result: "Backtest | Scores") -> Iterator[Block]:
     yield from evidence.score_tables(result.scoreboard)
 
 
-def _record_and_workings(result: "Backtest") -> Iterator[Block]:
-    unit = result.histories[0].unit
-    yield from evidence.record_charts(result.scoreboard, unit)
+def _searches(result: "Backtest") -> Iterator[Block]:
     for found in result.workings.values():
-        yield from findings.workings(found, unit)
+        yield from findings.workings(found, result.histories[0].unit)

@@ -50,9 +50,8 @@ class OutlookView(View):
             beside.append(result.rival.name)
         if result.bill:
             yield from bills.blocks(result)
-        yield Fan(
-            f"{history.name}: monthly averages", history.unit, past.to_timestamp(), fan, marks
-        )
+        title, source = f"{history.name}: monthly averages", wording.source(history)
+        yield Fan(title, history.unit, past.to_timestamp(), fan, marks, source=source)
         yield Text(
             f"{self._centre_words()} Add {flag('start')} to see how it has scored against the last"
             " close."

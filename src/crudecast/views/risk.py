@@ -121,5 +121,5 @@ class RiskView(RiskBacktestView):
             yield Text("Touching counts closes only, so a touch within a day is likelier.")
         yield from self._recent_record()
 
-    def details(self) -> Iterator[Block]:
+    def workings(self) -> Iterator[Block]:
         return super().blocks()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from crudecast.feeds.loading import OLD_PRICE
 from crudecast.report.document import Block, Chart, Document, Fan
 from crudecast.views import wording
 
@@ -14,6 +15,9 @@ MOST_DETAILED = 3
 
 class View:
     """Shows one result."""
+
+    on_page = False
+    """Whether the document being gathered is the page's."""
 
     def __init__(self, result: Any) -> None:
         self.result = result
@@ -29,6 +33,10 @@ class View:
             return f"{self.answer()} {wording.roll(*rolls.values())}"
         said = (f"{name}: {wording.roll(roll)}" for name, roll in rolls.items())
         return " ".join([self.answer(), *islice(said, MOST_DETAILED)])
+
+    def alerts(self) -> list[str]:
+        """List what must be known before any figure is trusted."""
+        return [note for note in self.result.notes if OLD_PRICE in note][:MOST_DETAILED]
 
     def gist(self) -> str:
         """Give the answer for a reader who has already been told the last price."""
@@ -46,14 +54,24 @@ class View:
         """List what only the page has room and time for."""
         return []
 
+    def workings(self) -> Iterable[Block]:
+        """List what the page folds away at its end."""
+        return []
+
     def document(self, detailed: bool) -> Document:
         """Gather the content, for the terminal or, if ``detailed``, for the page."""
+        self.on_page = detailed
         result, blocks = self.result, list(self.blocks())
         details = list(self.details()) if detailed else []
         # A page opens with a picture, even where the terminal has none.
         drawn = any(isinstance(block, Fan | Chart) for block in blocks)
         lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
         blocks = details[:lead] + blocks + details[lead:]
-        return Document(
+        whole = Document(
             result.title, self.whole_answer(), blocks, result.notes, result.provenance, result.label
         )
+        if not detailed:
+            return whole
+        alerts = self.alerts()
+        notes = [note for note in result.notes if note not in alerts]
+        return replace(whole, notes=notes, alerts=alerts, workings=list(self.workings()))

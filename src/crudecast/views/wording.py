@@ -47,6 +47,11 @@ def closed_at(history: History) -> str:
     return f"{history.name} {verb} at {close} on {date}."
 
 
+def source(history: History) -> str:
+    """Say whose prices a chart shows."""
+    return f"{history.credit or 'own prices'}; calculations by crudecast"
+
+
 def roll(ahead: Roll) -> str:
     """Say that an expiry lies ahead, and what it does to the quote."""
     crossing = f"After the expiry of {ahead.expiry} the quote moves to the next contract"

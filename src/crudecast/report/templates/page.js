@@ -1,5 +1,5 @@
 // Charts are drawn as they come near the screen, and all at once before printing.
-const PRINT = { width: 670, height: 900 };
+const PRINT = { width: 670, height: 900, half: 325, panel: 230 };
 const TICK_WIDTH = 105;
 const config = {
   displaylogo: false,
@@ -18,7 +18,7 @@ function legendHeight({ data, layout }, width) {
 }
 
 function draw(chart, width = chart.clientWidth, tallest = Infinity) {
-  if (chart.layout?.width === width) return;
+  if (!width || chart.layout?.width === width) return;
   const figure = JSON.parse(chart.nextElementSibling.textContent);
   const { layout } = figure;
   layout.height = Math.min(layout.height + legendHeight(figure, width), tallest);
@@ -45,7 +45,11 @@ addEventListener("resize", watch);
 addEventListener("beforeprint", () => {
   printing = true;
   watch();
-  charts.forEach((chart) => draw(chart, PRINT.width, PRINT.height));
+  for (const chart of charts) {
+    if (chart.closest("details:not([open])")) continue;
+    const width = chart.closest(".panel:not(.wide)") ? PRINT.half : PRINT.width;
+    draw(chart, width, chart.closest(".panel") ? PRINT.panel : PRINT.height);
+  }
 });
 addEventListener("afterprint", () => {
   printing = false;

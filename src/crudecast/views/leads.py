@@ -1,0 +1,103 @@
+"""A forecast's first lines, in plain words: what is known, the range, and only then the level."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from crudecast.evaluation.tracks import BENCHMARK
+from crudecast.market.history import History
+from crudecast.views import wording
+
+if TYPE_CHECKING:
+    from crudecast.api.leads import Lead
+
+Dating = Callable[[np.datetime64], str]
+
+_FEWEST_CASES = 20
+
+
+def day(date: np.datetime64 | pd.Timestamp, year: bool = True) -> str:
+    """Write a date as 24 Jun 2024, with its time if it has one."""
+    moment = pd.Timestamp(date)
+    words = f"{moment.day} {month(moment) if year else moment.month_name()[:3]}"
+    return words if moment == moment.normalize() else f"{words} {moment:%H:%M}"
+
+
+def month(date: np.datetime64 | pd.Timestamp) -> str:
+    """Write a month as Jun 2024, whatever the locale."""
+    moment = pd.Timestamp(date)
+    return f"{moment.month_name()[:3]} {moment.year}"
+
+
+def priced(value: float, history: History) -> str:
+    """Write a price with its unit."""
+    return f"{wording.price(value, history.close[-1])} {history.unit}".rstrip()
+
+
+def span(low: float, high: float, history: History, word: str = "to") -> str:
+    """Write a range of prices."""
+    return f" {word} ".join(wording.price(each, history.close[-1]) for each in (low, high))
+
+
+def sign(lead: "Lead", history: History) -> int:
+    """Give the last move's sign, or 0 if it is unknown or too small to show."""
+    shown = round(lead.change, wording.decimals(history.close[-1]))
+    return int(np.sign(np.nan_to_num(shown)))
+
+
+def move(lead: "Lead", history: History) -> str:
+    """Word the last move, as in 'up 0.77 (0.9%)'; or nothing if it is unknown."""
+    if not (way := sign(lead, history)):
+        return "" if math.isnan(lead.change) else "unchanged"
+    share = "" if math.isnan(lead.share) else f" ({abs(lead.share):.1%})"
+    size = wording.price(abs(lead.change), history.close[-1])
+    return f"{'up' if way > 0 else 'down'} {size}{share}"
+
+
+def last_price(lead: "Lead", history: History, dated: Dating) -> str:
+    """Say where the price is and how it moved."""
+    verb = "is estimated" if history.estimated[-1] else "closed"
+    said = [f"{history.name} {verb} at {priced(history.close[-1], history)}"]
+    said[0] += f" on {dated(history.dates[-1])}"
+    if moved := move(lead, history):
+        said.append(f"{moved} on the same contract" if lead.rolled else moved)
+    return ", ".join(said) + "."
+
+
+def likely(lead: "Lead", history: History, dated: Dating) -> str:
+    """Give the range at the horizon."""
+    between = span(lead.low, lead.high, history, "and")
+    return f"On {dated(lead.end.date)} it is {lead.level:g}% likely to be between {between}."
+
+
+def record(lead: "Lead") -> str:
+    """Say how such ranges have held."""
+    if lead.cases < _FEWEST_CASES:
+        return "Such ranges have too short a record to judge."
+    return f"Of the last {lead.cases:,} such ranges, {lead.held:.0%} held the price."
+
+
+def level(lead: "Lead", history: History, dated: Dating) -> str:
+    """Give the forecast where it has skill or its model was chosen, and else say there is none."""
+    model, judged = lead.verdict.model, lead.verdict.main.judged
+    if lead.proven:
+        return (
+            f"The forecast for {dated(lead.proven.date)} is {priced(lead.proven.price, history)};"
+            f" such forecasts have missed by {100 * lead.saving:.2g}% less than assuming no change."
+        )
+    if model == BENCHMARK:
+        return "That range assumes no change in the price."
+    if model == "auto" and judged:
+        return (
+            "Where in that range it will end cannot be forecast: past forecasts did no better than"
+            " assuming no change."
+        )
+    standing = "has done no better than assuming no change"
+    return (
+        f"{'The' if model == 'auto' else f'By {model}, the'} forecast is"
+        f" {priced(lead.end.price, history)}, but it"
+        f" {standing if judged else 'has too short a record to judge'}."
+    )
