@@ -39,6 +39,7 @@ class Brief(Result):
             as they are known. Each is named by its date.
         coming: The ``date`` and ``kind`` of scheduled events and of the next expiry.
         changes: The likely range and the forecast beside those of the previous close.
+        odds_asked: Whether the user named the prices whose odds are given.
     """
 
     view = BriefView
@@ -47,6 +48,7 @@ class Brief(Result):
     curves: Mapping[str, pd.Series]
     coming: pd.DataFrame
     changes: pd.DataFrame
+    odds_asked: bool = False
 
     @property
     def forecast(self) -> Forecast:
@@ -136,6 +138,7 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         f"Brief on {{}}, {day(history.dates[-1])}",
         frame=_changes(history, ahead, parts.get("Direction")),
         parts=parts,
+        odds_asked=not odds,
         curves=_curves(history),
         coming=_coming(run, history),
         changes=_range_changes(history, ahead),
@@ -144,14 +147,14 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
 
 
 def _curves(history: History) -> dict[str, pd.Series]:
-    """Price today's delivery months on each day, so that a roll between them is no move."""
+    """Price by month of delivery, from today's nearest on, so that a roll is no move."""
     curves: dict[str, pd.Series] = {}
     for when, days in _EARLIER.items():
         curve = Curve.of(history.upto(history.dates[-1] - np.timedelta64(days, "D")))
         if curve and len(curve.prices) > 1 and (curves or not days):
             months = front_month(history.calendar.market, curve.date) + curve.numbers - 1
             prices = pd.Series(curve.prices, months.astype("M8[s]"), name=pd.Timestamp(curve.date))
-            curves[when] = prices[prices.index.isin(curves.get("now", prices).index)]
+            curves[when] = prices[curves.get("now", prices).index[0] :]
     if history.calendar.frequency not in ("daily", "weekly") and not history.calendar.intraday:
         curves.pop("week", None)
     return curves

@@ -88,10 +88,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Panel:
-    """The start of some blocks that stay together, in half of a page's width unless ``wide``."""
+    """The start of some blocks that stay together, in half of a page's width unless ``wide``.
+
+    Two others can stand beside a ``tall`` one.
+    """
 
     title: str = ""
     wide: bool = False
+    tall: bool = False
 
 
 class Figure(NamedTuple):

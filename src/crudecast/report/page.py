@@ -102,8 +102,8 @@ def _view(block: Text | Heading | Panel | Glance | Table, rows: int) -> View:
             return {"kind": "text", "words": words, "aside": aside}
         case Heading(words):
             return {"kind": "heading", "words": words}
-        case Panel(title, wide):
-            return {"kind": "panel", "title": title, "wide": wide, "views": []}
+        case Panel(title, wide, tall):
+            return {"kind": "panel", "title": title, "wide": wide, "tall": tall, "views": []}
         case Glance(markets):
             return {"kind": "glance", "markets": [(each, _trend(each.trend)) for each in markets]}
     shown = block.frame.head(rows)

@@ -50,7 +50,7 @@ class BriefView(MarketNote):
         yield Text(f"Recent record: {verdicts.sentence(verdict)}")
         yield from ForecastView(self.result.forecast).findings(history)
         for title, part in others:
-            if title in ("Price odds", "Position"):  # Their panels hold all that they say.
+            if title == "Position" or (title == "Price odds" and self.result.odds_asked):
                 continue
             view = part.view(part)
             yield from (Heading(prefix + title), Text(view.gist()))

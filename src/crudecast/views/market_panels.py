@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from crudecast.api.outlook import Outlook
 
 _PAST_ROWS, _PAST_MONTHS, _NEAR_MONTHS, _MOST_EVENTS = 60, 18, 3, 6
-_MIDDLE = "Middle of the range"
+_MIDDLE = "Middle"
 
 
 def panels(brief: "Brief", changes: pd.DataFrame) -> Iterator[Block]:
@@ -26,7 +26,7 @@ def panels(brief: "Brief", changes: pd.DataFrame) -> Iterator[Block]:
     if brief.outlook:
         yield from _outlook(brief.outlook)
     yield from money(brief)
-    if brief.odds is not None:
+    if brief.odds_asked and brief.odds is not None:
         yield from _odds(brief, brief.odds)
     yield from _changes(brief, changes)
     if len(brief.coming) > 1:
@@ -105,7 +105,7 @@ def _outlook(outlook: "Outlook") -> Iterator[Block]:
         fan,
         page_only=True,
         source=wording.source(history),
-        centre="Middle",
+        centre=_MIDDLE,
         band="range",
     )
     shown = fan if outlook.periods.empty else fan.head(_NEAR_MONTHS)
@@ -122,7 +122,10 @@ def _outlook(outlook: "Outlook") -> Iterator[Block]:
         for name, row in named
     ]
     table = pd.DataFrame(rows, columns=["Period", "Middle", "Likely range"])
-    yield from (Panel(), Table(wording.titled("Average prices ahead", history.unit), table))
+    yield from (
+        Panel(tall=True),
+        Table(wording.titled("Average prices ahead", history.unit), table),
+    )
     middle = "starts near the last price, and drifts as far as this price's past supports"
     if outlook.curve:
         middle = "follows the futures, drawn a little toward the usual level"

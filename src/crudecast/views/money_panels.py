@@ -34,7 +34,10 @@ def bill(outlook: "Outlook") -> Iterator[Block]:
             figures["Chance of passing the budget"] = wording.chance(row["over-budget"])
         columns[name.capitalize()] = figures
     frame = pd.DataFrame(columns).reset_index(names=outlook.currency or "Bill")
-    total = wording.money_in(table["centre"].iloc[-1], outlook.currency)
+    middle = table["centre"].iloc[-1]
+    total = wording.money_in(middle, outlook.currency)
+    if abs(middle) >= 1e6:
+        total = f"{middle / 1e6:,.2f} million {outlook.currency}".rstrip()
     hedged = len(table) > 1
     yield Panel()
     yield Table(f"The {'hedged' if hedged else 'fuel'} bill centres on {total}", frame)
@@ -114,7 +117,7 @@ def _losses(risk: "RiskBacktest", holding: str) -> Iterator[Block]:
     if len(risk.record.known):
         ours = risk.scores.iloc[0]
         passed = f"Losses passed this limit {counted(int(ours['breaches']), 'time')}"
-        yield Text(f"{passed} in the last {ours['n']:,}.", aside=True)
+        yield Text(f"{passed} in the last {ours['n']:,} checks.", aside=True)
 
 
 def _sum(amount: float) -> str:

@@ -1,0 +1,117 @@
+"""The brief and the desk's page, as a manager reads them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crudecast
+from crudecast.api.desk_page import CHANGES, RECORD, DeskPage, Stale
+from crudecast.report.charts import figure
+from crudecast.report.document import Chart, Trace
+from tests.browser import browser, drawn_charts, opened
+from tests.markets import QUIET, walk_prices
+
+__all__ = ["browser"]
+PRICES = walk_prices(140, end="2021-02-01")
+CURVE = pd.DataFrame({f"m{n}": PRICES + n for n in range(1, 7)})
+VOLUMES = pd.DataFrame({"month": ["2021-03", "2021-04"], "volume": 1000})
+JARGON = r"lo-\d|pnl|cutoff|\bsteps?\b|\bauto\b|no-change|--\w|\.csv"
+
+
+@pytest.fixture(scope="module")
+def brief():
+    asked = {"name": "<b>Crude</b>", "unit": "USD/barrel", "curve": CURVE, "position": 1000}
+    return crudecast.brief(PRICES, volumes=VOLUMES, hedge="0.5@curve", **asked, **QUIET)
+
+
+def desk(brief):
+    days = np.datetime64("2021-02-01"), np.datetime64("2021-02-03")
+    return DeskPage(
+        frame=brief.frame,
+        title="Desk",
+        briefs=dict.fromkeys("abcde", brief),
+        books={},
+        failed={"gasoil": "gasoil.csv is empty."},
+        stale={"b": Stale(*days)},
+        changes=pd.DataFrame([("a", "price", 1.0, 2.0, PRICES.index[-2])], columns=CHANGES),
+        record=pd.DataFrame([("a", "forecast", True, 9, 5, 0.8, 1, 0.9, np.nan)], columns=RECORD),
+        today=days[1],
+    )
+
+
+def test_the_briefs_bill_and_position_are_the_commands_own(brief):
+    asked = {"unit": "USD/barrel", "curve": CURVE, **QUIET}
+    bill = crudecast.outlook(PRICES, volumes=VOLUMES, hedge="0.5@curve", **asked).bill
+    assert brief.outlook.bill.table.equals(bill.table)
+    risk = crudecast.risk(PRICES, position=1000, **asked)
+    assert brief.position.frame["var-99"].equals(risk.frame["var-99"])
+
+
+def test_earlier_curves_are_by_month_of_delivery(brief):
+    assert brief.curves["now"]["2021-03-01"] == CURVE["m1"].iloc[-1]
+    assert brief.curves["week"]["2021-03-01"] == CURVE["m2"]["2021-01-25"]
+    assert brief.curves["month"]["2021-03-01"] == CURVE["m2"]["2021-01-01"]
+
+
+def test_a_line_behind_another_is_drawn_wider():
+    traces = [Trace("behind", PRICES), Trace("apart", PRICES + 9), Trace("over", PRICES)]
+    behind, apart, over = (each.line.width for each in figure(Chart("", "", "", traces)).data)
+    assert behind > over + 3
+    assert apart == over
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [(390, 844), (1366, 768)])
+def test_the_first_screen_holds_five_markets_without_scripts(browser, tmp_path, brief, size):
+    desk(brief).report(path := tmp_path / "desk.html")
+    change, end = PRICES.diff().iloc[-1], brief.forecast.frame.iloc[-1]
+    with opened(browser, path, *size, java_script_enabled=False) as tab:
+        last = tab.locator(".market").nth(4)
+        box, row = last.bounding_box(), last.inner_text()
+        assert "gasoil" in tab.locator(".alert").first.inner_text()
+        assert "out of date" in tab.locator(".alert").last.inner_text()
+        assert not re.findall(JARGON, tab.locator("body").inner_text())
+    assert box["y"] + box["height"] <= size[1]
+    for words in (
+        *("<b>Crude</b>", f"{PRICES.iloc[-1]:.2f}", "USD/barrel", "of normal", "Wed 3 Feb"),
+        *(f"{change:+.2f}", f"{change / PRICES.iloc[-2]:+.1%}"),
+        f"{end['auto-lo-80']:.2f} to {end['auto-hi-80']:.2f}",
+    ):
+        assert words in row
+
+
+@pytest.mark.slow
+def test_the_fan_hovers_its_own_figures_and_prints_on_two_pages(browser, tmp_path, brief):
+    brief.report(path := tmp_path / "brief.html")
+    end = brief.forecast.frame.iloc[-1]
+    with opened(browser, path, 1366) as tab:
+        assert len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 2
+        tip = next(drawn_charts(tab)).evaluate(
+            """(chart, xval) => {
+                Plotly.Fx.hover(chart, {xval});
+                return chart.querySelector('.hoverlayer').textContent;
+            }""",
+            end["ds"].timestamp() * 1000,
+        )
+    assert tip.startswith(f"{end['ds'].day} Feb 2021")
+    for level in (80, 95):
+        low, high = end[f"auto-lo-{level}"], end[f"auto-hi-{level}"]
+        assert f"{level}% range : {low:.2f} to {high:.2f}" in tip
+
+
+@pytest.mark.slow
+def test_forced_dark_mode_changes_nothing_and_no_date_breaks(browser, tmp_path, brief):
+    brief.report(path := tmp_path / "brief.html")
+    with opened(browser, path, 390) as tab:
+        tab.locator(".trace path").first.wait_for(state="attached")
+        light, session = tab.screenshot(), tab.context.new_cdp_session(tab)
+        session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})
+        assert tab.screenshot() == light
+        lines = tab.locator("header .date").evaluate_all(
+            "d => d.map(e => e.getClientRects().length)"
+        )
+        assert set(lines) == {1}
+        tab.evaluate("document.documentElement.style.colorScheme = 'light'")
+        assert tab.screenshot() != light
