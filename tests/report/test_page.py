@@ -104,7 +104,7 @@ def test_charts_with_little_to_draw():
 
 def test_the_page_runs_from_answer_to_provenance_with_the_label_throughout():
     document = study(50, "Hindsight")
-    html = page(document)
+    html = re.sub("</?span.*?>", "", page(document))
     marks = [document.answer, "Prices by date", "Size of the move", "Dropped", "crudecast brief"]
     places = [html.index(mark) for mark in marks]
     assert places == sorted(places)

@@ -104,7 +104,7 @@ def test_the_fan_hovers_its_own_figures_and_prints_on_two_pages(browser, tmp_pat
 @pytest.mark.slow
 def test_forced_dark_mode_changes_nothing_and_no_date_breaks(browser, tmp_path, brief):
     brief.report(path := tmp_path / "brief.html")
-    with opened(browser, path, 390) as tab:
+    with opened(browser, path, 390, color_scheme="dark") as tab:
         tab.locator(".trace path").first.wait_for(state="attached")
         light, session = tab.screenshot(), tab.context.new_cdp_session(tab)
         session.send("Emulation.setAutoDarkModeOverride", {"enabled": True})

@@ -35,5 +35,7 @@ def test_a_page_holds_the_answer_and_its_charts(command, options, charts, tmp_pa
     assert result.answer() in html.unescape(
         re.sub("</?span.*?>", "", (tmp_path / "page.html").read_text())
     )
-    blocks = result.document(detailed=True).blocks
-    assert sum(isinstance(block, Chart | Fan) for block in blocks) == charts
+    whole = result.document(detailed=True)
+    assert (
+        sum(isinstance(block, Chart | Fan) for block in [*whole.blocks, *whole.workings]) == charts
+    )

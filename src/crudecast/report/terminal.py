@@ -52,8 +52,8 @@ def _paragraphs(
             yield [_words(words)]
         case Heading(words):
             yield [_words(words, "bold"), _words("=" * min(len(words), width), "dim")]
-        case Panel(title) if title:
-            yield [_words(title, "bold")]
+        case Panel(words) if words:
+            yield [_words(words, "bold")]
         case Glance(markets):
             for market in markets:
                 figures = (market.price, market.change, *market.others)
