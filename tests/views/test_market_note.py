@@ -115,3 +115,17 @@ def test_forced_dark_mode_changes_nothing_and_no_date_breaks(browser, tmp_path, 
         assert set(lines) == {1}
         tab.evaluate("document.documentElement.style.colorScheme = 'light'")
         assert tab.screenshot() != light
+
+
+def test_a_driver_that_the_range_uses_is_not_called_unused():
+    implied = walk_prices(900, 1, end="2021-02-01").abs()
+    prices = walk_prices(900, end="2021-02-01")
+    result = crudecast.brief(prices, drivers={"ovx": implied}, months=1, horizon=1, **QUIET)
+    assert any("ovx is not used" in note for part in result.parts.values() for note in part.notes)
+    assert not any("ovx is not used" in note for note in result.notes)
+
+
+def test_an_old_price_is_said_once_at_the_top(brief):
+    whole = brief.document(detailed=True)
+    assert ["days old" in alert for alert in whole.alerts] == [True]
+    assert not any("days old" in note for note in whole.notes)

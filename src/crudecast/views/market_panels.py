@@ -117,7 +117,9 @@ def _outlook(outlook: "Outlook") -> Iterator[Block]:
         (
             name,
             wording.price(row["centre"], history.close[-1]),
-            leads.span(row["lo-80"], row["hi-80"], history),
+            leads.span(row["lo-80"], row["hi-80"], history)
+            if row["lo-80"] < row["hi-80"]
+            else "known",
         )
         for name, row in named
     ]
@@ -126,7 +128,7 @@ def _outlook(outlook: "Outlook") -> Iterator[Block]:
         Panel(tall=True),
         Table(wording.titled("Average prices ahead", history.unit), table),
     )
-    middle = "starts near the last price, and drifts as far as this price's past supports"
+    middle = "starts near the last price, and may drift toward the usual level"
     if outlook.curve:
         middle = "follows the futures, drawn a little toward the usual level"
     yield Text(f"The middle {middle}.", aside=True)
@@ -149,7 +151,10 @@ def _odds(brief: "Brief", odds: pd.DataFrame) -> Iterator[Block]:
 
 
 def _changes(brief: "Brief", changes: pd.DataFrame) -> Iterator[Block]:
-    names = {"price": "Price", "forecast": "Forecast" if brief.lead.proven else ""}
+    names = {
+        "price": "Price",
+        "forecast": "Forecast, at the chart's end" if brief.lead.proven else "",
+    }
     names |= {"low": "Likely range, low end", "high": "Likely range, high end"}
     names["outlook"] = "Middle of the last month ahead"
     return money_panels.changed(changes, names, brief.history.close[-1])
