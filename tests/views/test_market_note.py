@@ -11,7 +11,7 @@ from crudecast.api.desk_page import CHANGES, RECORD, DeskPage, Stale
 from crudecast.report.charts import figure
 from crudecast.report.document import Chart, Trace
 from tests.browser import browser, drawn_charts, opened
-from tests.markets import QUIET, walk_prices
+from tests.markets import QUIET, lead_and_follower, walk_prices
 
 __all__ = ["browser"]
 PRICES = walk_prices(140, end="2021-02-01")
@@ -117,12 +117,21 @@ def test_forced_dark_mode_changes_nothing_and_no_date_breaks(browser, tmp_path, 
         assert tab.screenshot() != light
 
 
-def test_a_driver_that_the_range_uses_is_not_called_unused():
-    implied = walk_prices(900, 1, end="2021-02-01").abs()
-    prices = walk_prices(900, end="2021-02-01")
-    result = crudecast.brief(prices, drivers={"ovx": implied}, months=1, horizon=1, **QUIET)
-    assert any("ovx is not used" in note for part in result.parts.values() for note in part.notes)
-    assert not any("ovx is not used" in note for note in result.notes)
+def test_a_driver_that_one_part_uses_is_not_called_unused():
+    lead, follower = lead_and_follower()
+    result = crudecast.brief(follower, drivers={"gold": lead}, months=1, horizon=1, **QUIET)
+    assert any("gold is not used" in note for part in result.parts.values() for note in part.notes)
+    assert not any("gold is not used" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_volatility_is_judged_by_an_index_only_if_its_value_has_come(late):
+    prices, implied = (walk_prices(600, seed, end="2021-02-01") for seed in (0, 1))
+    drivers = {"ovx": implied[:-9] if late else implied}
+    result = crudecast.forecast(prices, drivers=drivers, horizon=1, **QUIET)
+    words = " ".join(str(result).split())
+    assert ("so it is not used" in words) == late
+    assert ("judging by closes, ovx" in words) != late
 
 
 def test_an_old_price_is_said_once_at_the_top(brief):

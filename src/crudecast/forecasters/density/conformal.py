@@ -73,7 +73,8 @@ class Conformal(Bands):
         inputs = ["closes", "high-low ranges"] if "high" in history.columns else ["closes"]
         due = {kind: size for kind, size in fit.effects.items() if history[NEXT + kind][-1] == 1}
         times_normal = relative[-1] / np.median(relative[-_NORMAL_ROWS:])
-        return [VolatilityReading(times_normal, moves[-1], [*inputs, *fit.drivers], due)]
+        inputs += [name for name in fit.drivers if np.isfinite(history.drivers[name][-1])]
+        return [VolatilityReading(times_normal, moves[-1], inputs, due)]
 
     def offsets(self, fit: ConformalFit, history: History, job: Job) -> Floats:
         scores, expected = _scores(fit.volatility, fit.effects, history.tail(2 * MEMORY))
