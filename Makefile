@@ -9,9 +9,9 @@ BIN := .venv/bin
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/crudecast forecast sample --model auto,mxcrv
-	$(BIN)/crudecast brief sample --report brief.html > /dev/null
-	@echo "The morning page is in brief.html."
+	test -f demo/desk.toml || $(BIN)/crudecast init demo
+	$(BIN)/crudecast run demo
+	@echo "The desk's page is in demo/desk.html."
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not slow"

@@ -131,7 +131,8 @@ usually_shown = cache(shown)
 
 def test_every_command_on_prices_is_covered():
     asked = {question.split()[0] for question in QUESTIONS}
-    assert set(KINDS) - asked == {"models", "cache", "reproduce"}
+    # The keys of a desk are tried in desk/test_project.py.
+    assert set(KINDS) - asked == {"models", "cache", "reproduce", "init", "run"}
 
 
 @pytest.mark.parametrize(("question", "option"), CASES)

@@ -12,6 +12,8 @@ from .api.outlook import outlook as outlook
 from .api.paths import paths as paths
 from .api.reading import data as data
 from .api.risk import risk as risk
-from .api.scoring import score as score
+from .desk.running import run as run
+from .desk.scoring import score as score
+from .desk.starting import init as init
 from .errors import InputError as InputError
 from .papers.reproducing import reproduce as reproduce

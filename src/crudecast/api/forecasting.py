@@ -102,7 +102,7 @@ def _walk(run: Run[Any], cutoffs: Cutoffs) -> tuple[list[Record], dict[str, Mode
         records,
         models,
         {
-            "histories": run.histories,
+            "histories": [record.history for record in records],
             "models": list(models),
             "scoreboard": WordedScoreboard(pd.concat(tables, ignore_index=True)),
             "workings": {r.history.name: r.findings(*parts) for r in records[:MOST_DETAILED]},

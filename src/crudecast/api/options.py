@@ -58,6 +58,8 @@ Interval = Annotated[str | None, _model("METHOD", "Bands by conformal, mxq, kde 
 Seed = Annotated[
     int, Option("N", "Seeds all that is random.", whole(0, 2**32 - 1), panel="Running")
 ]
+Jobs = Annotated[int | None, _running("N", "Processes; one for each core.", whole(1, 1024))]
+Project = Annotated[Any, Option("[FILE]", "The project file or its folder; desk.toml by default.")]
 ShowProgress = Annotated[bool, _running("", "")]
 
 
@@ -93,9 +95,7 @@ class Running(Request):
     """A question that runs models."""
 
     seed: Seed = 0
-    jobs: Annotated[int | None, _running("N", "Processes; one for each core.", whole(1, 1024))] = (
-        None
-    )
+    jobs: Jobs = None
     scheduler: Annotated[Any, _running("ADDRESS", "Run on a Dask cluster.")] = None
     no_cache: NoCache = False
     progress: ShowProgress = True

@@ -8,13 +8,14 @@ from typing import Annotated, Any
 from crudecast.api import options as shared
 from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
 from crudecast.errors import InputError, flag
-from crudecast.feeds.options import MAX_LAG, Curves, Loading, Reading, Source
+from crudecast.feeds.options import MAX_LAG, Curves, Day, Loading, NoCache, Reading, Source, day
 from crudecast.market.units import unit_in
 from crudecast.options import Option, listed, names, number, one_of, whole
 
 SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
+LEDGER_TABLES = ("record", "ledger", "outlooks", "risk")
 MOST_BOOK_STEPS = 63
-_NOT_FOR_BOOKS = (
+NOT_FOR_BOOKS = (
     *("position", "above", "below", "market", "quote", "column", "encoding", "lags", "bridge"),
 )
 
@@ -70,20 +71,42 @@ class ScoreRequest(Request, Reading):
     command = "score"
     files: Annotated[
         shared.Several,
-        Option("FILE...", "Tables of forecasts, in the backtest layout.", _tables, True),
+        Option(
+            "FILE...", "Tables of forecasts, in the backtest layout; or desk.toml.", _tables, True
+        ),
     ] = field(kw_only=False)
     data: Annotated[Source, Option("SOURCE", "The prices, for no-change and outcomes.")] = None
     curve: Curves = None
     table: Annotated[
-        str, Option("NAME", f"Export one of: {', '.join(SCORE_TABLES)}.", one_of(*SCORE_TABLES))
+        str,
+        Option(
+            "NAME",
+            f"Export one of: {', '.join(SCORE_TABLES)}"
+            f"; or of a desk's: {', '.join(LEDGER_TABLES)}.",
+            one_of(*SCORE_TABLES, *LEDGER_TABLES),
+        ),
     ] = "scores"
     progress: shared.ShowProgress = True
 
+    @property
+    def project(self) -> Any:
+        """The project file whose ledger is to be scored, if one was given."""
+        paths = (each for each in self.files if isinstance(each, str | PathLike))
+        return next((each for each in paths if Path(each).suffix.lower() == ".toml"), None)
+
     def check(self) -> None:
+        if self.project and (len(self.files) > 1 or self.data is not None):
+            raise InputError(
+                f"{self.project} names its own forecasts and prices. Give it alone, without other"
+                f" files or {flag('data')}."
+            )
+        if not self.project and self.table in LEDGER_TABLES:
+            raise InputError(f"{flag('table')} {self.table} is a desk's. Give its desk.toml.")
+        exempt = ("no_cache", "as_of") if self.project else ("no_cache",)
         for each, _ in Loading.declared():
             if (
                 self.data is None
-                and each.name != "no_cache"
+                and each.name not in exempt
                 and getattr(self, each.name, None) is not None
             ):
                 raise InputError(
@@ -160,7 +183,7 @@ class RiskRequest(Simulated, Replayable):
                 f"{book} takes the place of SOURCE. Leave that out, and give each market's prices"
                 f" with {flag('curve')} MARKET=FILE."
             )
-        for name in (name for name in _NOT_FOR_BOOKS if getattr(self, name, None) is not None):
+        for name in (name for name in NOT_FOR_BOOKS if getattr(self, name, None) is not None):
             raise InputError(f"{flag(name)} is for one series, not for {book}. Leave it out.")
         if str(self.model[0]).lower() not in ("auto", "no-change"):
             raise InputError(
@@ -284,6 +307,24 @@ class BriefRequest(Billed, Sourced, Loading, Running):
         self.part(OutlookRequest)
         if self.position is not None:
             self.part(RiskRequest)
+
+
+class InitRequest(Request):
+    """How do I start a desk?"""
+
+    command = "init"
+    project: shared.Project = field(default="desk.toml", kw_only=False)
+
+
+class RunRequest(Request):
+    """All that my desk asks, on one page and in its ledger."""
+
+    command = "run"
+    project: shared.Project = field(default="desk.toml", kw_only=False)
+    as_of: Annotated[Day, Option("DATE", "Take this as today; entries are marked.", day)] = None
+    jobs: shared.Jobs = None
+    no_cache: NoCache = False
+    progress: shared.ShowProgress = True
 
 
 class DataRequest(Sourced, Loading):

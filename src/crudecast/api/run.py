@@ -150,7 +150,7 @@ class Run(Generic[R]):
         drawn: Mapping[str, Model] | None = None,
         made_up: bool = False,
     ) -> list[Record]:
-        """Run the models, having first refused any series that is too short for one.
+        """Run the models. A series that is too short is refused or, among others, left out.
 
         Args:
             histories: By default, the request's own.
@@ -161,7 +161,13 @@ class Run(Generic[R]):
         asked, job, drawn = self._asked, Job(horizon, self._asked.seed), drawn or {}
         named, records = {**drawn, **models}, []
         needed, neediest = max((model.reach(job).minimum, name) for name, model in named.items())
-        for history in histories or self.histories:
+        walked = histories or self.histories
+        others_go_on = not histories and max(map(len, walked)) >= needed
+        for history in walked:
+            if len(history) < needed and others_go_on:
+                short = f"Left out, since it has {len(history)} rows and {neediest} needs {needed}."
+                self.note(history, [short])
+                continue
             if len(history) < needed:
                 raise InputError(
                     f"{history.name} has {len(history)} rows, and {neediest} needs {needed} at a"

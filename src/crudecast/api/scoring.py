@@ -9,7 +9,6 @@ import pandas as pd
 from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
-from crudecast.api.verbs import verb
 from crudecast.errors import InputError
 from crudecast.evaluation.joining import join_forecasts
 from crudecast.evaluation.layout import shifts_to
@@ -29,11 +28,17 @@ class Scores(Result):
     scoreboard: WordedScoreboard
 
 
+def table_of(board: WordedScoreboard, name: str) -> pd.DataFrame:
+    """Give one of a scoreboard's tables, by the name that ``table`` takes."""
+    return getattr(board, _ATTRIBUTES.get(name, name))
+
+
 def run_score(run: Run[ScoreRequest]) -> Scores:
     """Score tables in the backtest layout: the same models' as one record, others side by side.
 
     They may be paths, frames or results. The tests are Diebold-Mariano, Clark-West and the model
-    confidence set, and for bands Kupiec's and Christoffersen's.
+    confidence set, and for bands Kupiec's and Christoffersen's. A desk's project file, given alone,
+    scores its ledger.
 
     Example:
         >>> past = crudecast.backtest("sample", model="linear", start="2018-06-01", horizon=1)
@@ -59,9 +64,6 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
         )
     run.notes += joined.notes
     board = WordedScoreboard(joined.frame)
-    frame = getattr(board, _ATTRIBUTES.get(request.table, request.table))
+    frame = table_of(board, request.table)
     named = ", ".join(frames) if len(frames) <= _MOST_NAMED else f"{len(frames)} tables"
     return run.result(Scores, f"Scores of {named}", frame=frame, scoreboard=board)
-
-
-score = verb(ScoreRequest, run_score)

@@ -21,6 +21,7 @@ EXAMPLES: dict[type[Request], list[str]] = {
     requests.ScoreRequest: [
         "ours.csv theirs.csv --data prices.csv",
         "ours.csv --table tests --output tests.tex",
+        "desk.toml --table ledger --output issued.csv",
     ],
     requests.DirectionRequest: [
         "sample",
@@ -39,6 +40,8 @@ EXAMPLES: dict[type[Request], list[str]] = {
         "brent --compare steo.csv#brent --start 2015-01-01",
     ],
     requests.BriefRequest: ["sample --report brief.html"],
+    requests.InitRequest: ["", "my-desk"],
+    requests.RunRequest: ["", "my-desk/desk.toml --as-of 2024-06-14"],
     requests.DataRequest: [
         "sample",
         "export.xlsx --sheet Prices --column Settle --output tidy.csv",

@@ -11,6 +11,7 @@ from crudecast.feeds.futures import with_contracts
 from crudecast.feeds.live_curve import fetch_curve
 from crudecast.feeds.options import Loading, Source
 from crudecast.feeds.quotes import Quotes
+from crudecast.feeds.sources.sharing import once
 from crudecast.market.calendars import infer_calendar
 from crudecast.market.expiry_evidence import rival_market
 from crudecast.market.history import CURVE
@@ -148,8 +149,11 @@ def _in_market(driver: Quotes, market: str, rank: int, curve: pd.DataFrame | Non
 def _table(
     source: Source, market: str | None, options: Loading, months: int, last: np.datetime64
 ) -> pd.DataFrame:
-    if not (isinstance(source, str) and source == LIVE):
+    if not isinstance(source, str):
         return read_curve(source, options, market, last)
+    if source != LIVE:
+        key = ("curve", source, market, str(last), str(options.as_of), options.date_format)
+        return once(key, lambda: read_curve(source, options, market, last))
     if market is None:
         raise InputError(f"{flag('curve')} live needs to know whose. Give {flag('market')}.")
     return fetch_curve(market, max(months + 1, _FEWEST_MONTHS), options)

@@ -1,6 +1,7 @@
 """Today's curve, from Yahoo's single contracts."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,10 @@ def _fetch(tickers: list[str], options: Reading) -> tuple[dict[str, Quotes], lis
     with ThreadPoolExecutor(_AT_A_TIME) as pool:
         for start in range(0, len(tickers), _AT_A_TIME):
             batch = tickers[start : start + _AT_A_TIME]
-            reads = [pool.submit(read_series, f"yahoo:{ticker}", shared) for ticker in batch]
+            reads = [
+                pool.submit(copy_context().run, read_series, f"yahoo:{ticker}", shared)
+                for ticker in batch
+            ]
             for ticker, read in zip(batch, reads, strict=True):
                 try:
                     found[ticker] = read.result()[0]

@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 
 from crudecast.errors import InputError
 from crudecast.feeds.reading.grids import check_size
+from crudecast.feeds.sources.sharing import once
 from crudecast.plurals import counted
 from crudecast.redaction import redacted
 from crudecast.storage import cache_folder, entry_name, replacing
@@ -141,7 +142,7 @@ def download(
         return None
 
     try:
-        started, data = now(), fetch()
+        started, data = once(("download", key), lambda: (now(), fetch()))
         content = parse(data)
         if reach and (copy := kept()) and reach(content) < reach(copy.content):
             raise DownloadError("the reply ends earlier than the last one did")

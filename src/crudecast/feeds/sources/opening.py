@@ -23,6 +23,7 @@ from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, tables_
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
 from crudecast.feeds.sources.services import SERVICES
+from crudecast.feeds.sources.sharing import once
 from crudecast.inputs import note_input
 from crudecast.redaction import login_in, redacted
 
@@ -96,27 +97,29 @@ def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Op
             f"A source cannot be of type {type(source).__name__}. "
             "Give a path, a name such as 'wti', or a pandas object with dates."
         )
-    text, column = os.fspath(source), None
+    text = os.fspath(source)
     if _ADDRESS.match(text) and set(login_in(text)) & set("/?#"):
         raise InputError(
             f"The password for {text} holds a /, ? or #, which would end the host's name."
             " Write them as %2F, %3F and %23."
         )
-    # Path would raise for a long name or an unknown user.
-    if "#" in text and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
-        text, _, picked = text.rpartition("#")
-        named_sheet, _, column = picked.rpartition("!")
-        sheet, column = named_sheet or sheet, column or None
+    text, picked = split_picked(text)
+    named_sheet, _, named_column = picked.rpartition("!")
+    sheet, column = named_sheet or sheet, named_column or None
 
     def parser(label: str) -> Callable[[bytes], list[DatedTable]]:
-        return lambda data: _tables(find(data, label, sheet, options), label, date_format)
+        def parse(data: bytes) -> list[DatedTable]:
+            key = ("tables", data, label, find, sheet, date_format, options.encoding)
+            return once(key, lambda: _tables(find(data, label, sheet, options), label, date_format))
+
+        return parse
 
     if isinstance(source, str):
         entry = look_up(text)
         address = entry.ids[0] if entry and ":" not in text else text
         if entry and entry.is_sample:
             name = entry.ids[0]
-            return Opened(name, parser(name)(_read_file(_sample_path(name))), column, entry=entry)
+            return Opened(name, parser(name)(read_file(_sample_path(name))), column, entry=entry)
         if match := _SERVICE.fullmatch(address):
             opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
             name = opened.name if ":" in text else text.lower()
@@ -135,7 +138,22 @@ def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Op
                 "", parser("Standard input")(sys.stdin.buffer.read(MAX_BYTES + 1)), column
             )
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path raises for an unknown user)
-    return Opened(_stem(path.name), parser(text)(_read_file(path)), column)
+    return Opened(_stem(path.name), parser(text)(read_file(path)), column)
+
+
+def split_picked(source: str) -> tuple[str, str]:
+    """Part a source from the sheet and column that follow its ``#``, if any do."""
+    # Path would raise for a long name or an unknown user.
+    if "#" not in source or os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
+        return source, ""
+    text, _, picked = source.rpartition("#")
+    return text, picked
+
+
+def is_path(source: str) -> bool:
+    """Tell a file's name from an address, a source's name and ``service:ID``."""
+    text = split_picked(source)[0]
+    return not (look_up(text) or _SERVICE.fullmatch(text) or _ADDRESS.match(text))
 
 
 def _stem(name: str) -> str:
@@ -150,6 +168,11 @@ def _sample_path(name: str) -> Path:
     if spec is None or spec.origin is None:
         raise InputError("The sample comes with the arch package: pip install arch.")
     return Path(spec.origin).parent / "data" / "wti" / "wti.csv.gz"
+
+
+def read_file(path: Path) -> bytes:
+    """Read a source's bytes, and note it as an input."""
+    return once(("file", os.path.realpath(path)), lambda: _read_file(path))
 
 
 def _read_file(path: Path) -> bytes:

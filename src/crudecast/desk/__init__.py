@@ -1,0 +1,1 @@
+"""The project file, the ledger, and the commands that use them."""

@@ -1,0 +1,157 @@
+"""``run``: answer all that a desk asks, keep it in the ledger, and write the page."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crudecast.api.book_markets import load_book
+from crudecast.api.briefing import run_brief
+from crudecast.api.desk_page import DeskPage, Stale
+from crudecast.api.requests import RunRequest
+from crudecast.api.risk import run_risk
+from crudecast.api.run import Run
+from crudecast.api.verbs import verb
+from crudecast.book.positions import SPOT
+from crudecast.desk.entries import Issue
+from crudecast.desk.ledger import Entry, add_entries, check_ledger, read_ledger
+from crudecast.desk.prices import prices_of, separated
+from crudecast.desk.project import Project, Question, in_keys, project_path, read_project
+from crudecast.desk.record import changes_of, issued_tables, record_of
+from crudecast.desk.timing import is_sample, overdue
+from crudecast.errors import InputError
+from crudecast.feeds.cleaning import new_york_day
+from crudecast.feeds.sources import downloads
+from crudecast.feeds.sources.sharing import sharing_sources
+from crudecast.market.history import History
+from crudecast.redaction import redacted
+from crudecast.report.files import PAGE_ENDINGS, check_destination
+
+
+@dataclass
+class _Morning:
+    """The answers so far, by key."""
+
+    now: datetime
+    briefs: dict[str, Any] = field(default_factory=dict)
+    books: dict[str, Any] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    stale: dict[str, Stale] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+
+    def today(self, question: Question) -> np.datetime64:
+        today, as_of = new_york_day(self.now), question.request.as_of
+        return today if as_of is None else min(today, as_of.astype("M8[D]"))
+
+    def answer(self, question: Question, run: Run) -> None:
+        key, request = question.key, question.request
+        if question.is_book:
+            risk: Any = run_risk(run)
+            book = load_book(Run(request))[0]
+            drivers = {name + SPOT: each for name, each in (request.drivers or {}).items()}
+            read = [(each, drivers.get(name, "")) for name, each in book.board.markets.items()]
+            self.entries.append(self._issue(question, read).of_book(risk, book))
+            self.books[key] = risk
+        else:
+            brief: Any = run_brief(run)
+            read = [(brief.parts["Forecast"].histories[0], request.source)]
+            self.entries += list(self._issue(question, read).of_brief(brief.parts))
+            self.briefs[key] = brief
+
+    def _issue(self, question: Question, read: list[tuple[History, str]]) -> Issue:
+        """Judge the prices' age. Only fresh ones, asked of today, make a live entry."""
+        real = [pair for pair in read if not is_sample(pair[1])]
+        late = (overdue(*pair, question.delay, self.today(question)) for pair in real)
+        if stale := min(filter(None, late), default=None):
+            self.stale[question.key] = stale
+        live = question.request.as_of is None and not stale and len(real) == len(read)
+        return Issue(question, downloads.now(), live)
+
+    @contextmanager
+    def isolating(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.failed[key] = in_keys(error)
+        except Exception as error:
+            self.failed[key] = redacted(f"crudecast failed with {type(error).__name__}: {error}")
+
+
+def run_desk(run: Run[RunRequest]) -> DeskPage:
+    """Answer all that a project file asks, add it to the ledger, and write the page.
+
+    A series or book that fails does not stop the rest: see ``failed``, ``stale`` and
+    ``exit_status`` on the result.
+    """
+    request = run.request
+    given = {f.name: getattr(request, f.name) for f, _ in request.declared() if f.kw_only}
+    overrides = {name: each for name, each in given.items() if each != getattr(RunRequest, name)}
+    project = read_project(project_path(request.project), overrides)
+    _check_outputs(project)
+    morning, questions = _Morning(downloads.now()), []
+    with sharing_sources():
+        for question, own in (pair for each in project.questions for pair in separated(each)):
+            questions.append(question)
+            with morning.isolating(question.key):
+                morning.answer(question, own)
+        todays = add_entries(project.ledger, morning.entries)
+        ledger = read_ledger(project.ledger)
+        prices = {k: {k: each.parts["Forecast"].histories[0]} for k, each in morning.briefs.items()}
+        for question in (each for each in questions if each.is_book):
+            with suppress(InputError):  # The book has failed for the same reason.
+                prices[question.key] = prices_of(question, Run(question.request), ledger)
+    issued = issued_tables(ledger, prices)
+    record, changes = record_of(ledger, issued), changes_of(ledger, todays)
+    record = record[record["series"].isin([*morning.briefs, *morning.books])]
+    today = max(map(morning.today, questions))
+    run.notes += [f"{key} failed. {why}" for key, why in morning.failed.items()]
+    run.notes += [
+        f"{key} is stale: its last price is of {each.last}, and that of {each.due} is due."
+        for key, each in morning.stale.items()
+    ]
+    tables = {"changes": changes, "record": record} | _sheets(morning.briefs, morning.books)
+    answers = {name: getattr(morning, name) for name in ("briefs", "books", "failed", "stale")}
+    page = run.result(
+        DeskPage,
+        f"Desk, {today}",
+        frame=changes,
+        tables=tables,
+        changes=changes,
+        record=record.reset_index(drop=True),
+        today=today,
+        **answers,
+    )
+    page.report(project.page)
+    if project.workbook:
+        page.save(project.workbook)
+    return page
+
+
+def _check_outputs(project: Project) -> None:
+    check_destination(project.page, PAGE_ENDINGS)
+    if project.workbook:
+        check_destination(project.workbook, [".xlsx"])
+    check_destination(project.ledger, [project.ledger.suffix.lower()])
+    check_ledger(project.ledger)
+
+
+def _sheets(briefs: Mapping[str, Any], books: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+    """Stack the tables of each name, with the key that each row is for."""
+    found: dict[str, dict[str, pd.DataFrame]] = {}
+    results = [(key, *part) for key, each in briefs.items() for part in each.parts.items()]
+    for key, title, result in (*results, *((key, "Book", each) for key, each in books.items())):
+        for name, table in (result.tables or {"": result.frame}).items():
+            sheet = re.sub(r"\W+", "-", f"{title} {name}".lower().strip())
+            found.setdefault(sheet, {})[key] = table.drop(columns="series", errors="ignore")
+    return {
+        sheet: pd.concat(tables, names=["series"]).reset_index("series").reset_index(drop=True)
+        for sheet, tables in found.items()
+    }
+
+
+run = verb(RunRequest, run_desk)
