@@ -73,7 +73,7 @@ def test_a_failed_series_does_not_stop_the_rest(desk):
     page = desk("2021-02-08", long, text)
     assert (list(page.briefs), list(page.failed), page.exit_status) == (["a/x"], ["a/y", "b"], 3)
     assert Path("desk.html").exists()
-    assert len(pd.read_excel("d.xlsx", "forecast")) == 3
+    assert len(pd.read_excel("d.xlsx", "forecast", engine="calamine")) == 3
     ahead = crudecast.forecast("a.csv", model="no-change", **QUIET)
     assert set(ahead.frame["unique_id"]) == {"x"}
     assert any(note.startswith("y: Left out") for note in ahead.notes)

@@ -24,8 +24,8 @@ class LedgerView(View):
         record = self.result.tables["record"]
         live, later = (record[record["live"] == each] for each in (True, False))
         said = [
-            f"{counted(int(rows['issued'].sum()), 'answer')} {how}, {rows['scored'].sum():,} with an"
-            " outcome so far."
+            f"{counted(int(rows['issued'].sum()), 'answer')} {how}, {rows['scored'].sum():,} with"
+            " an outcome so far."
             for rows, how in ((live, "issued live"), (later, "made after the day"))
             if len(rows)
         ]
