@@ -95,7 +95,7 @@ def _walk(run: Run[Any], cutoffs: Cutoffs) -> tuple[list[Record], dict[str, Mode
     models = registry.beside_benchmark(
         request.model, request.interval, request.preset, request.settings
     )
-    records = run.walk(models, request.horizon, cutoffs, level=request.level[-1])
+    records = run.walk(models, request.horizon, cutoffs, level=request.level[-1], lenient=True)
     tables = [forecast_table(record, models, request.level) for record in records]
     parts = next(iter(models.values())).family()
     return (

@@ -149,20 +149,22 @@ class Run(Generic[R]):
         level: float = 0,
         drawn: Mapping[str, Model] | None = None,
         made_up: bool = False,
+        lenient: bool = False,
     ) -> list[Record]:
-        """Run the models. A series that is too short is refused or, among others, left out.
+        """Run the models, having first refused any series that is too short for one.
 
         Args:
             histories: By default, the request's own.
             level: The widest band that will be asked of the models, in percent.
             drawn: Further models, which are only made ready for ``Record.latest``.
             made_up: The data is not real, so leave the cache and the notes alone.
+            lenient: Leave out a series that is too short, if another is not.
         """
         asked, job, drawn = self._asked, Job(horizon, self._asked.seed), drawn or {}
         named, records = {**drawn, **models}, []
         needed, neediest = max((model.reach(job).minimum, name) for name, model in named.items())
         walked = histories or self.histories
-        others_go_on = not histories and max(map(len, walked)) >= needed
+        others_go_on = lenient and max(map(len, walked)) >= needed
         for history in walked:
             if len(history) < needed and others_go_on:
                 short = f"Left out, since it has {len(history)} rows and {neediest} needs {needed}."

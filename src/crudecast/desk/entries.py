@@ -46,8 +46,10 @@ class Issue:
 
         def entry(kind: str, asked: type[Request], frame: pd.DataFrame, **own: Any) -> Entry:
             made = self._entry(kind, asked, frame, [history, *history.markets.values()])
-            about = {"name": redacted(history.name), "model": model, "unit": history.unit}
-            return made._replace(**about | {"price": float(history.close[-1])} | own)
+            name, price = redacted(history.name), float(history.close[-1])
+            return made._replace(name=name, model=model, unit=history.unit, price=price)._replace(
+                **own
+            )
 
         yield entry("forecast", requests.ForecastRequest, ahead.frame)
         if outlook := parts.get("Outlook"):

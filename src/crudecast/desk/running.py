@@ -143,8 +143,11 @@ def _check_outputs(project: Project) -> None:
 def _sheets(briefs: Mapping[str, Any], books: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
     """Stack the tables of each name, with the key that each row is for."""
     found: dict[str, dict[str, pd.DataFrame]] = {}
-    results = [(key, *part) for key, each in briefs.items() for part in each.parts.items()]
-    for key, title, result in (*results, *((key, "Book", each) for key, each in books.items())):
+    results = [
+        (key, title, part) for key, each in briefs.items() for title, part in each.parts.items()
+    ]
+    results += [(key, "Book", each) for key, each in books.items()]
+    for key, title, result in results:
         for name, table in (result.tables or {"": result.frame}).items():
             sheet = re.sub(r"\W+", "-", f"{title} {name}".lower().strip())
             found.setdefault(sheet, {})[key] = table.drop(columns="series", errors="ignore")
