@@ -85,9 +85,8 @@ def run_book(run: Run[RiskRequest]) -> BookBacktest:
     if not request.live:
         due = table["pnl"].to_numpy()[cutoffs + horizon < len(days)]
         run.notes += unscored_notes(due, len(table), "a price that their profit needs is missing")
-        tables = {"risk": table} | record.tables
-        title = f"Risk record of {subject}"
-        return run.result(BookBacktest, title, frame=table, tables=tables, **fields)
+        every, title = {"risk": table} | record.tables, f"Risk record of {subject}"
+        return run.result(BookBacktest, title, frame=table, tables=every, **fields)
 
     frame, shares = table.tail(1).reset_index(drop=True), book.shares()
     parts = {measure: shares * frame[measure][0] + 0.0 for measure in (VAR, SHORTFALL)}
@@ -101,8 +100,8 @@ def run_book(run: Run[RiskRequest]) -> BookBacktest:
     }
     run.notes += _expiry_notes(book, horizon)
     fields |= {"replay": request.replay, "scenarios": request.scenario or ()}
-    tables |= what_if | record.tables
-    return run.result(BookRisk, f"Risk of {subject}", frame=frame, tables=tables, **fields)
+    every = tables | what_if | record.tables
+    return run.result(BookRisk, f"Risk of {subject}", frame=frame, tables=every, **fields)
 
 
 def _record(

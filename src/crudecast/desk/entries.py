@@ -76,7 +76,7 @@ class Issue:
         frame = risk.frame[["ds", "cutoff", VAR, SHORTFALL]].assign(step=risk.horizon)
         markets = [each.upto(book.board.dates[-1]) for each in book.board.markets.values()]
         made = self._entry("var", requests.RiskRequest, frame, markets, held)
-        return made._replace(model=risk.scores["method"][0], unit=risk.history.unit)
+        return made._replace(model=risk.record.model, unit=risk.history.unit)
 
     def _entry(
         self,

@@ -1,10 +1,11 @@
 """``run``: answer all that a desk asks, keep it in the ledger, and write the page."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from crudecast.desk.project import Project, Question, in_keys, project_path, rea
 from crudecast.desk.record import changes_of, issued_tables, record_of
 from crudecast.desk.timing import is_sample, overdue
 from crudecast.errors import InputError
+from crudecast.evaluation.tables import Tables
 from crudecast.feeds.cleaning import new_york_day
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.sharing import sharing_sources
@@ -140,21 +142,24 @@ def _check_outputs(project: Project) -> None:
     check_ledger(project.ledger)
 
 
-def _sheets(briefs: Mapping[str, Any], books: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+def _sheets(briefs: Mapping[str, Any], books: Mapping[str, Any]) -> Tables:
     """Stack the tables of each name, with the key that each row is for."""
-    found: dict[str, dict[str, pd.DataFrame]] = {}
+    found: dict[str, dict[str, Callable[[], pd.DataFrame]]] = {}
     results = [
         (key, title, part) for key, each in briefs.items() for title, part in each.parts.items()
     ]
     results += [(key, "Book", each) for key, each in books.items()]
     for key, title, result in results:
-        for name, table in (result.tables or {"": result.frame}).items():
+        tables = result.tables or {"": result.frame}
+        for name in tables:
             sheet = re.sub(r"\W+", "-", f"{title} {name}".lower().strip())
-            found.setdefault(sheet, {})[key] = table.drop(columns="series", errors="ignore")
-    return {
-        sheet: pd.concat(tables, names=["series"]).reset_index("series").reset_index(drop=True)
-        for sheet, tables in found.items()
-    }
+            found.setdefault(sheet, {})[key] = partial(tables.__getitem__, name)
+    return Tables({sheet: partial(_stacked, makers) for sheet, makers in found.items()})
+
+
+def _stacked(makers: Mapping[str, Callable[[], pd.DataFrame]]) -> pd.DataFrame:
+    tables = {key: make().drop(columns="series", errors="ignore") for key, make in makers.items()}
+    return pd.concat(tables, names=["series"]).reset_index("series").reset_index(drop=True)
 
 
 run = verb(RunRequest, run_desk)

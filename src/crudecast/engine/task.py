@@ -86,14 +86,20 @@ class Task:
             raise InputError(f"{model.name} returned {kind}. Write `gives = {kind}` in its class.")
         return found
 
-    def recall(self, cache: Cache) -> None:
-        """Take the fit, and each row that saw the same data, from the cache."""
+    def recall(self, cache: Cache, with_fit: bool = True) -> None:
+        """Take each row that saw the same data from the cache, and the fit.
+
+        Args:
+            with_fit: Whether the fit is wanted for itself. If not, and no row is missing, its
+                notes will do.
+        """
         if not self._cacheable:
             return
-        self.fit = cache.load(self._key)
-        known = self._stored_rows(cache)
+        known, notes = self._stored_rows(cache)
         seen = {cutoff: self._digests[cutoff - self.refit] for cutoff in self.cutoffs}
         self.rows = {cutoff: known[digest] for cutoff, digest in seen.items() if digest in known}
+        whole = self.rows and len(self.rows) == len(self.cutoffs)
+        self.fit = Fit(notes=notes) if whole and not with_fit else cache.load(self._key)
 
     def remember(self, cache: Cache, outcome: Outcome) -> None:
         """Add a run's results to the cache, keeping the fit's other rows."""
@@ -102,14 +108,15 @@ class Task:
         if self.fit is None:
             cache.store(self._key, outcome.fit)
         if outcome.rows:
-            known = self._stored_rows(cache)
+            known, _ = self._stored_rows(cache)
             known |= {self._digests[at - self.refit]: row for at, row in outcome.rows.items()}
             digests = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), -1)
-            cache.store(f"{self._key}-rows", [digests, np.array(list(known.values()))])
+            rows = np.array(list(known.values()))
+            cache.store(f"{self._key}-rows", [digests, rows, outcome.fit.notes])
 
-    def _stored_rows(self, cache: Cache) -> dict[bytes, Floats]:
-        digests, rows = cache.load(f"{self._key}-rows") or ([], [])
-        return dict(zip(map(bytes, digests), rows, strict=True))
+    def _stored_rows(self, cache: Cache) -> tuple[dict[bytes, Floats], list[str]]:
+        digests, rows, notes = cache.load(f"{self._key}-rows") or ([], [], [])
+        return dict(zip(map(bytes, digests), rows, strict=True)), notes
 
     @cached_property
     def _seeded(self) -> Job:

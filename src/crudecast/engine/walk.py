@@ -57,7 +57,7 @@ def walk(
             )
         task = record.task(model, span, cutoffs)
         if cache:
-            task.recall(cache)
+            task.recall(cache, with_fit=span.last == record.spans[model][-1])
         return task
 
     def finish(node: Node, task: Task, outcome: Outcome) -> None:

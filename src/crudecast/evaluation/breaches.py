@@ -1,7 +1,8 @@
 """The record of a value at risk, beside the two textbook methods."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from crudecast.arrays import Floats
 from crudecast.book.exposure import SHORTFALL, VAR, VAR_LEVEL, VAR_TAIL, losses
 from crudecast.engine import Model, Quantiles, Record
 from crudecast.evaluation.layout import dates_ahead
+from crudecast.evaluation.tables import Tables
 from crudecast.features.returns import Returns
 from crudecast.market.contracts import holder_gains
 from crudecast.market.history import History
@@ -36,18 +38,18 @@ def risk_table(record: Record, model: Model, position: float | None, horizon: in
     return table
 
 
-class RiskRecord(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class RiskRecord:
     """How a value at risk has held.
 
     Attributes:
         methods: By date, the ``pnl`` and each method's value at risk, the model's first.
         known: The rows of ``risk_table`` that have an outcome, and whether each is a ``breach``.
-        scores: As ``scores`` gives them.
     """
 
     methods: pd.DataFrame
     known: pd.DataFrame
-    scores: pd.DataFrame
+    horizon: int
 
     @classmethod
     def of(
@@ -55,7 +57,7 @@ class RiskRecord(NamedTuple):
     ) -> "RiskRecord":
         """Set a ``risk_table`` beside the textbook methods."""
         if not position:
-            return cls(pd.DataFrame(), pd.DataFrame(), pd.DataFrame())
+            return cls(pd.DataFrame(), pd.DataFrame(), horizon)
         rows = history.dates.searchsorted(table["cutoff"].to_numpy())
         rivals = {k: v[rows] for k, v in textbook_vars(history, position, horizon).items()}
         return cls.beside(table, model, rivals, horizon)
@@ -67,9 +69,20 @@ class RiskRecord(NamedTuple):
         """Set a ``risk_table`` beside other methods' value at risk at the same cutoffs."""
         methods, pnl = {model: table[VAR].to_numpy()} | rivals, table["pnl"].to_numpy()
         known = table.assign(breach=-pnl > table[VAR]).dropna()
-        return cls(
-            pd.DataFrame({"pnl": pnl} | methods, table["ds"]), known, scores(pnl, methods, horizon)
-        )
+        return cls(pd.DataFrame({"pnl": pnl} | methods, table["ds"]), known, horizon)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Each method's scores. Their tests wait to be read, as they load arch."""
+        if self.methods.empty:
+            return pd.DataFrame()
+        columns = {name: each.to_numpy() for name, each in self.methods.items()}
+        return scores(columns.pop("pnl"), columns, self.horizon)
+
+    @property
+    def model(self) -> str:
+        """The name of the method that is ours."""
+        return self.methods.columns[1]
 
     @property
     def breaches(self) -> pd.DataFrame:
@@ -78,9 +91,11 @@ class RiskRecord(NamedTuple):
         return rows.assign(excess=-rows["pnl"] - rows[VAR])
 
     @property
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def tables(self) -> Tables:
         """Its tables for export, by name; none where there is no position."""
-        return {"scores": self.scores, "breaches": self.breaches} if len(self.scores) else {}
+        if self.methods.empty:
+            return Tables()
+        return Tables(scores=partial(getattr, self, "scores"), breaches=self.breaches)
 
 
 def textbook_vars(history: History, position: float, horizon: int) -> dict[str, Floats]:

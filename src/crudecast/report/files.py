@@ -97,8 +97,9 @@ def write_table(
     if ending == ".parquet":
         write_file(_labelled(frame, label).to_parquet(index=False), path)
     elif ending == ".xlsx":
-        first = next((name for name, each in (sheets or {}).items() if each is frame), "Sheet1")
-        tables = {first: frame, **(sheets or {})}
+        others = dict(sheets or {})
+        first = next((name for name, each in others.items() if each is frame), "Sheet1")
+        tables = {first: frame, **others}
         write_file(_workbook({n: _labelled(each, label) for n, each in tables.items()}), path)
     else:
         write_file(as_text(frame, TEXT_ENDINGS[ending], label), path)

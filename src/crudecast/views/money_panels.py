@@ -115,9 +115,9 @@ def _losses(risk: "RiskBacktest", holding: str) -> Iterator[Block]:
         f" outcomes, one in forty, lose {wording.money(row[SHORTFALL], risk.history)} on average."
     )
     if len(risk.record.known):
-        ours = risk.scores.iloc[0]
-        passed = f"Losses passed this limit {counted(int(ours['breaches']), 'time')}"
-        yield Text(f"{passed} in the last {ours['n']:,} checks.", aside=True)
+        breached = risk.record.known["breach"]
+        passed = f"Losses passed this limit {counted(int(breached.sum()), 'time')}"
+        yield Text(f"{passed} in the last {len(breached):,} checks.", aside=True)
 
 
 def _sum(amount: float) -> str:

@@ -32,7 +32,8 @@ class RiskBacktestView(View):
         return f"{subject} {self._breach_count()}, and its Basel light is {light}."
 
     def blocks(self) -> Iterator[Block]:
-        (methods, known, scores), horizon = self.result.record, self.result.horizon
+        record, horizon = self.result.record, self.result.horizon
+        methods, known, scores = record.methods, record.known, record.scores
         if known.empty:
             return
         model, currency = scores["method"][0], wording.currency(self.result.history)
@@ -69,10 +70,10 @@ class RiskBacktestView(View):
         return f"a {'long' if position > 0 else 'short'} position of {held}"
 
     def _breach_count(self) -> str:
-        ours = self.result.scores.iloc[0]
+        breached = self.result.record.known["breach"]
         return (
-            f"was breached at {ours['breaches']:,} of {ours['n']:,} cutoffs"
-            f" ({ours['rate']:.2%}, where {100 - VAR_LEVEL}% is due)"
+            f"was breached at {breached.sum():,} of {len(breached):,} cutoffs"
+            f" ({breached.mean():.2%}, where {100 - VAR_LEVEL}% is due)"
         )
 
     def _losses(self, row: pd.Series) -> str:
