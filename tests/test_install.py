@@ -15,7 +15,9 @@ def test_a_wheel_is_whole_and_works_from_a_folder_that_it_cannot_write_to(tmp_pa
     subprocess.run(build, cwd=Path(__file__).parents[1], check=True, capture_output=True)
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert {"crudecast/py.typed", "crudecast/api/papers/published.csv"} <= set(wheel.namelist())
+        data = ("py.typed", "papers/published.csv", "desk/schema.sql", "desk/starter/desk.toml")
+        for name in (*data, "feeds/sources/samples/brent.csv.gz"):
+            assert f"crudecast/{name}" in wheel.namelist()
         wheel.extractall(site)
     # Permissions do not stop root, but a file in the place of each cache folder stops anyone.
     for package in list(site.rglob("__init__.py")):
