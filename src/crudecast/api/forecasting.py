@@ -72,7 +72,7 @@ def run_forecast(run: Run[ForecastRequest]) -> Forecast:
     rows = dict(list(frame.groupby("unique_id")))
     leads = {
         each.name: lead_of(each, name, rows[each.name], board, found[each.name], run.request.level)
-        for each in run.histories
+        for each in walked["histories"]
     }
     walked |= {"found": found, "leads": leads}
     return run.result(Forecast, "Forecast of {}", frame=frame.reset_index(drop=True), **walked)
