@@ -61,9 +61,8 @@ class Run(Generic[R]):
         ):
             del given["date_format"]  # It is for those files.
         histories = load(source, Loading(**given), **how)
-        self._histories += histories
+        self.keep(histories)
         for history in histories:
-            self.note(history, history.notes)
             rolling = any(each.ranks.any() for each in (history, *history.markets.values()))
             if given["curve"] and not (rolling or self.request.follows_curve):
                 unused = f"The curve is not used, since {history.name} is none of its contracts."
@@ -71,7 +70,7 @@ class Run(Generic[R]):
         return histories
 
     def keep(self, histories: Sequence[History]) -> None:
-        """Account for series that were loaded some other way."""
+        """Account for series that have been loaded, and take their notes."""
         self._histories += histories
         for history in histories:
             self.note(history, history.notes)

@@ -47,6 +47,13 @@ class Strip:
         return np.where(ranks == others, 0, self.at(rows, ranks) - self.at(rows, others))
 
 
+def fresh_rows(prices: Floats) -> Ints:
+    """For each row of a curve, give the row whose prices stand for it, or -1 if none is fresh."""
+    rows = np.arange(len(prices))
+    quoted = np.maximum.accumulate(np.where(np.isfinite(prices).any(axis=1), rows, -1))
+    return np.where(rows - quoted < FRESH_ROWS, quoted, -1)
+
+
 def same_price(close: Floats, other: Floats) -> Bools:
     """Tell where two quotes agree, though the first may have been rounded."""
     near = np.abs(close - other) <= _TOLERANCE * np.abs(other)
@@ -188,9 +195,8 @@ class RollsAhead:
             :, None
         ]
         strip, counts = Strip(history), np.arange(crossed.max() + 1)
-        quoted = np.where(np.isfinite(strip.prices).any(axis=1), np.arange(len(history)), -1)
-        rows = np.maximum.accumulate(quoted)[cutoffs]
-        rows = np.where((rows >= 0) & (cutoffs - rows < FRESH_ROWS), rows, cutoffs)[:, None]
+        rows = fresh_rows(strip.prices)[cutoffs]
+        rows = np.where(rows >= 0, rows, cutoffs)[:, None]
         # On an older curve the same contracts may have had higher ranks.
         own = ranks[:, None] + front - fronts(calendar, history.dates[rows])
         jumps = strip.spread(rows, own + counts, own)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from crudecast.arrays import Floats, Ints
-from crudecast.market.contracts import FRESH_ROWS
+from crudecast.market.contracts import fresh_rows
 from crudecast.market.expiry import expiry_dates
 from crudecast.market.history import CURVE, History
 
@@ -47,9 +47,7 @@ class Forwards:
     @cached_property
     def newest(self) -> Ints:
         """For each row, the row whose curve it uses, or -1 if none is fresh."""
-        rows = np.arange(len(self.prices))
-        quoted = np.maximum.accumulate(np.where(np.isfinite(self.prices).any(axis=1), rows, -1))
-        return np.where(rows - quoted < FRESH_ROWS, quoted, -1)
+        return fresh_rows(self.prices)
 
     def along(self, rank: int | None, rows: Ints, steps: Ints) -> Floats:
         """Price rising steps after each row, (rows, steps); NaN without a fresh curve.
