@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import crudecast
+from crudecast.engine import executors
 from tests.api.test_outlook import volumes
 from tests.futures import QUICK, by_rank, moving_contracts, still_contracts
 from tests.markets import QUIET, walk_prices
@@ -119,3 +120,14 @@ def test_a_replay_of_still_contracts_gains_nothing():
     asked = {"market": "wti", "curve": curve, "volumes": volumes, "hedge": "1@curve"}
     result = crudecast.outlook(curve.m1, replay="2020-03-02:2020-09-01", **asked, **QUICK)
     assert result.tables["replay"]["gain"].tolist() == pytest.approx([0] * 3, abs=1e-6)
+
+
+def test_a_policys_replay_is_the_same_cold_cached_and_on_workers(monkeypatch):
+    monkeypatch.setattr(executors, "_WORTH_SECONDS", -1)
+    asked = ASKED | {"hedge": "0.5@brent", "months": 2, "start": "2020-09-01"}
+    cold, *others = (
+        crudecast.outlook(JET, curve={"brent": CURVE}, **asked | how).tables["bill"]
+        for how in ({"no_cache": True}, {"jobs": 2}, {})
+    )
+    for each in others:
+        pd.testing.assert_frame_equal(each, cold, check_exact=True)
