@@ -43,9 +43,15 @@ def test_inventory_is_released_on_wednesday_or_later_after_a_holiday():
 
 def test_only_scheduled_events_are_known_in_advance():
     frame = marked()
-    assert [name for name in frame if name.startswith("next:")] == ["next:fomc", "next:inventory"]
-    # The cut of 2020-03-03 was not on the calendar; the meeting of 2020-04-29 was.
-    assert frame.loc["2020-03-02", "next:fomc"] == np.busday_count("2020-03-02", "2020-04-29")
+    assert [name for name in frame if name.startswith("next:")] == [
+        "next:opec",
+        "next:fomc",
+        "next:inventory",
+    ]
+    assert frame["next:opec"].isna().all()
+    # The cut of 2020-03-03 was not on the calendar; the meeting of 03-18 was, until 03-15.
+    assert frame.loc["2020-03-02", "next:fomc"] == np.busday_count("2020-03-02", "2020-03-18")
+    assert frame.loc["2020-03-16", "next:fomc"] == np.busday_count("2020-03-16", "2020-04-29")
     assert frame.loc["2020-04-28", "next:fomc"] == 1
 
 
@@ -63,9 +69,9 @@ def test_columns_are_the_same_whether_or_not_the_file_goes_on(cutoff):
 
 
 def test_outside_its_span_a_calendar_is_unknown():
-    late, early = marked("2025-03-03"), marked("2000-03-01")
-    assert late.loc["2024-06":"2024-12", "event:opec"].notna().all()
-    assert late.loc["2025":, "event:opec"].isna().all()
+    late, early = marked("2027-03-03"), marked("2000-03-01")
+    assert late.loc["2026-01":"2026-11", "event:opec"].notna().all()
+    assert late.loc["2026-12":, "event:opec"].isna().all()
     assert early.loc[:"1999-12-30", ["event:fomc", "next:fomc"]].isna().all(axis=None)
     assert marked("2028-03-01").loc["2028-01-26":, "next:fomc"].isna().all()
 
@@ -78,7 +84,7 @@ def test_coming_never_passes_silence_off_as_no_events():
         ["2027-01-27", "inventory", "scheduled"],
     ]
     assert coming.loc[coming["date"].isna(), ["kind", "status"]].to_numpy().tolist() == [
-        ["opec", "calendar unknown after 2024-12-31"],
+        ["opec", "calendar unknown after 2026-11-29"],
         ["hurricane", "calendar unknown after 2025-12-31"],
     ]
     early = EventCalendar().coming(np.datetime64("1990-01-02")).set_index("kind")
@@ -86,6 +92,64 @@ def test_coming_never_passes_silence_off_as_no_events():
     assert early["date"].isna().all()
     before_katrina = EventCalendar().coming(np.datetime64("2005-08-25")).set_index("kind")
     assert before_katrina.loc["hurricane", "status"] == "not known in advance"
+
+
+def expected(today, kind):
+    coming = EventCalendar().coming(np.datetime64(today), replayed=True).dropna()
+    return coming.loc[coming["kind"] == kind, "date"].astype(str).tolist()
+
+
+@pytest.mark.parametrize(
+    ("today", "kind", "days"),
+    [
+        ("2025-02-28", "opec", []),
+        ("2025-03-31", "opec", []),
+        ("2025-04-28", "opec", ["2025-05-05"]),
+        ("2025-05-02", "opec", ["2025-05-03"]),
+        ("2025-05-22", "opec", ["2025-05-28", "2025-06-01"]),
+        ("2026-11-20", "opec", ["2026-11-29"]),
+        ("2027-10-20", "fomc", []),
+        ("2027-11-10", "fomc", ["2027-11-17"]),
+        ("2027-12-01", "fomc", []),
+        ("2022-06-17", "inventory", ["2022-06-23", "2022-06-29"]),
+        ("2025-12-15", "inventory", ["2025-12-17", "2025-12-24"]),
+        ("2025-12-22", "inventory", ["2025-12-29", "2025-12-31"]),
+        ("2030-05-20", "inventory", ["2030-05-22", "2030-05-30"]),
+        ("2061-12-28", "inventory", ["2061-12-29", "2062-01-05", "2062-01-11"]),
+    ],
+)
+def test_a_replay_expects_what_had_been_announced_by_then(today, kind, days):
+    assert expected(today, kind) == days
+
+
+def test_a_meeting_is_counted_down_to_only_once_it_is_announced():
+    frame = marked("2025-09-30")
+    assert days_of(frame.loc["2025-03":"2025-05-10", "event:opec"]) == [
+        "2025-03-03",
+        "2025-04-03",
+        "2025-05-05",
+    ]
+    bars = frame["next:opec"]
+    assert bars[:"2024-12-04"].isna().all()
+    assert bars["2025-04-02"] == np.busday_count("2025-04-02", "2025-05-28")
+    assert bars["2025-04-03"] == np.busday_count("2025-04-03", "2025-05-05")
+    assert bars["2025-08-01"] == 1
+
+
+def test_a_sudden_delay_of_the_report_is_not_foreseen():
+    frame = marked("2022-07-29")
+    assert frame.loc["2022-06-22", "next:inventory"] == 1
+    assert days_of(frame.loc["2022-06-14":"2022-06-30", "event:inventory"]) == [
+        "2022-06-15",
+        "2022-06-29",
+    ]
+
+
+def test_inventory_dates_never_run_out():
+    year = marked("2030-12-31").loc["2030"]
+    assert year[["event:inventory", "next:inventory"]].notna().all(axis=None)
+    assert year["event:inventory"].sum() == 52
+    assert EventCalendar().coverage().set_index("kind").loc["inventory", "complete to"] == "no end"
 
 
 def test_own_events_join_a_kind_or_found_one():
@@ -172,4 +236,5 @@ def test_the_built_in_dates_agree_with_the_reference_list(shared):
     reference = pd.read_csv(shared / "data" / "events.csv").query("date < '2026'")
     for name, rows in reference.groupby("kind"):
         days = EventCalendar().kinds[name].days
-        assert days[days < np.datetime64("2026")].astype(str).tolist() == rows["date"].tolist()
+        end = np.datetime64("2025" if name == "opec" else "2026")  # Its OPEC dates stop earlier.
+        assert days[days < end].astype(str).tolist() == rows["date"].tolist()

@@ -29,7 +29,7 @@ def test_expiries(market, delivery, expiry):
     month, day = np.datetime64(delivery), np.datetime64(expiry)
     assert expiry_dates(market, np.array([month]))[0] == day
     assert front_month(market, day) == month
-    assert front_month(market, day + 1) == month + 1
+    assert front_month(market, day + np.timedelta64(1, "D")) == month + np.timedelta64(1, "M")
 
 
 @pytest.mark.parametrize("market", INSTRUMENTS)

@@ -1,5 +1,7 @@
 """Users' own events and releases, read into the calendar of events."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,12 @@ from crudecast.arrays import Dates
 from crudecast.errors import InputError, flag
 from crudecast.feeds.cleaning import in_order
 from crudecast.feeds.options import Reading, Source
-from crudecast.feeds.reading.shapes import as_texts
 from crudecast.feeds.reading.tables import DatedTable
-from crudecast.feeds.side_tables import frame_of, named_column, open_table
+from crudecast.feeds.side_tables import frame_of, named_column, open_table, text_of, unused_notes
 from crudecast.market.calendars import FRIDAY, weekday
-from crudecast.market.events import NO_DAYS, ORDINARY, SURPRISE, EventCalendar, Kind
+from crudecast.market.events import ORDINARY, SURPRISE, EventCalendar, Kind
 from crudecast.market.publication import EIA_WEEKLY, Publication, after_days
+from crudecast.market.schedules import ALWAYS, Schedule
 from crudecast.plurals import counted
 
 MAX_KINDS = 40
@@ -21,7 +23,6 @@ _RELEASE = ("actual", "consensus")
 _SURPRISE_RANK = 0.9
 _SURPRISES_KEPT = 156
 _FEWEST_SURPRISES = 20
-_ALWAYS = np.datetime64("0001-01-01")
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
@@ -49,13 +50,19 @@ def read_event_calendar(
     if surprises is not None:
         table = open_table(surprises, options, _RELEASE)
         releases = frame_of(table, {name: named_column(table, name) for name in _RELEASE})
+        releases.attrs["notes"] += _unused(table, _RELEASE)
         calendar = calendar.plus(_surprises(releases, surprise_lag))
     return calendar
 
 
 def _words(table: DatedTable, name: str) -> pd.Series:
-    cells = as_texts(named_column(table, name).cells)
-    return pd.Series(cells, dtype="str", name=name).str.strip().str.lower()
+    cells = named_column(table, name).cells
+    return pd.Series([text_of(cell).lower() for cell in cells], dtype="str", name=name)
+
+
+def _unused(table: DatedTable, names: Sequence[str]) -> tuple[str, ...]:
+    used = [column for name in names for column in table.find(name)]
+    return unused_notes(column for column in table.columns if column not in used)
 
 
 def _own_events(table: DatedTable) -> EventCalendar:
@@ -81,8 +88,10 @@ def _own_events(table: DatedTable) -> EventCalendar:
         own = (names == name).to_numpy()
         scheduled, unmarked = (np.unique(days[own & marks.isin(m)]) for m in (_YES, [""]))
         listed = np.unique(days[own])
-        kinds[name] = Kind(listed, scheduled, _ALWAYS, listed[-1], "Your file", unmarked)
-    notes = [f"Events: {note}" for note in table.notes]
+        kinds[name] = Kind(
+            listed, ALWAYS, listed[-1], "Your file", Schedule.fixed(scheduled), unmarked
+        )
+    notes = [f"Events: {note}" for note in (*table.notes, *_unused(table, ["kind", "scheduled"]))]
     if unsaid := int((marks == "").sum()):
         notes.append(
             f"Events: `scheduled` is empty or absent for {counted(unsaid, 'date')}, which no past"
@@ -106,7 +115,7 @@ def _surprises(table: pd.DataFrame, lag: int | None) -> EventCalendar:
     threshold = misses.rolling(_SURPRISES_KEPT, _FEWEST_SURPRISES).quantile(_SURPRISE_RANK).shift()
     days = np.unique(published[(misses > threshold).to_numpy()])
     source = f"Your releases whose miss topped {_SURPRISE_RANK:.0%} of the last {_SURPRISES_KEPT}"
-    kind = Kind(days, NO_DAYS, published[_FEWEST_SURPRISES], published[-1], source, NO_DAYS)
+    kind = Kind(days, published[_FEWEST_SURPRISES], published[-1], source)
     notes = [*table.attrs["notes"], f"each release counts as known {rule.text}."]
     if lacking := len(table) - len(misses):
         notes.append(f"left out {counted(lacking, 'row')} with no actual or no consensus.")

@@ -1,6 +1,7 @@
 """Dated tables beside the prices: volumes, curves, events and releases."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from crudecast.errors import InputError
 from crudecast.feeds import cleaning
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.quotes import REPEATED, pick_table
+from crudecast.feeds.reading.shapes import as_text, plain
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.sources.opening import open_beside
 from crudecast.plurals import counted
@@ -45,7 +47,7 @@ def split_suffix(column: Column, suffix: str) -> tuple[Column, set[str]]:
     if column.cells.dtype != object:
         return column, set()
     cells, met = column.cells.copy(), set()
-    pattern = re.compile(rf"(.*\d)\s*({suffix})\s*", re.IGNORECASE)
+    pattern = re.compile(rf"(.*\d)\s*({suffix})\.?\s*", re.IGNORECASE)
     for row, cell in enumerate(cells):
         if isinstance(cell, str) and (match := pattern.fullmatch(cell)):
             cells[row] = match[1]
@@ -53,18 +55,34 @@ def split_suffix(column: Column, suffix: str) -> tuple[Column, set[str]]:
     return replace(column, cells=cells), met
 
 
+def text_of(cell: object) -> str:
+    """Write a cell so that accents, widths and spaces compare equal however they were typed."""
+    return " ".join(unicodedata.normalize("NFKC", plain(as_text(cell))).split())
+
+
+def keyword_of(cell: object) -> str:
+    """Read a cell that holds a known word, which may end in a full stop, as ``bbl.`` does."""
+    return re.sub(r"(?<=[^\W\d])\.$", "", text_of(cell))
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    """Join names with commas, counting those that are too many to show."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
 def unused_notes(columns: Iterable[Column]) -> tuple[str, ...]:
     """Name columns that are left out, unless they have neither a name nor a value."""
     names = [repr(column.name) for column in columns if column.labels or column.sample()]
     if not names:
         return ()
-    return (f"Did not use {counted(len(names), 'column')}: {', '.join(names[:30])}.",)
+    return (f"Did not use {counted(len(names), 'column')}: {listed(names)}.",)
 
 
 def named_column(table: DatedTable, name: str) -> Column:
     """Find the one column of a name, in any letter case."""
     if len(found := table.find(name)) != 1:
-        present = ", ".join(repr(column.name) for column in table.columns[:30]) or "only dates"
+        present = listed([repr(column.name) for column in table.columns]) or "only dates"
         raise InputError(
             f"{table.label} needs one column named {name!r}, but has {present}. Rename or add it."
         )

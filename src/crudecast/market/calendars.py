@@ -13,6 +13,11 @@ WEEKDAYS = "1111100"
 FRIDAY = 4
 DAY = 86_400
 WEEK = 7 * DAY
+ONE_SECOND, ONE_DAY, ONE_MONTH = (
+    np.timedelta64(1, "s"),
+    np.timedelta64(1, "D"),
+    np.timedelta64(1, "M"),
+)
 
 _MONDAY = np.datetime64("1970-01-05", "s")
 MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}
@@ -84,16 +89,16 @@ class Calendar:
             slots = self._week_slots()
             week, second = divmod(int((date.astype("M8[s]") - _MONDAY).astype(int)), WEEK)
             weeks, slot = np.divmod(np.searchsorted(slots, second, "right") - 1 + ahead, len(slots))
-            return _MONDAY + (week + weeks) * WEEK + slots[slot]
+            return _MONDAY + ((week + weeks) * WEEK + slots[slot]) * ONE_SECOND
         day = date.astype("M8[D]")
         if self.frequency == "daily":
-            days = day + np.arange(1, 3 * steps // 2 + 15)
+            days = day + np.arange(1, 3 * steps // 2 + 15) * ONE_DAY
             days = days[self.is_open(days)][:steps]
         elif self.frequency == "weekly":
             drift = 0 if self.anchor is None else (self.anchor - int(weekday(day)) + 3) % 7 - 3
-            days = day + drift + 7 * ahead
+            days = day + (drift + 7 * ahead) * ONE_DAY
         else:
-            months = day.astype("M8[M]") + ahead * MONTHS[self.frequency]
+            months = day.astype("M8[M]") + ahead * MONTHS[self.frequency] * ONE_MONTH
             anchor = int(_day_of_month(day)) if self.anchor is None else self.anchor
             days = self._day_in(months, anchor)
         return days.astype("M8[s]")
@@ -103,7 +108,7 @@ class Calendar:
         if self.frequency != "daily":
             return np.array([self.after(date, steps) for date in dates])
         days, ahead = dates.astype("M8[D]")[:, None], np.arange(1, steps + 1)
-        trading = self.trading_days(dates[0], days[-1, 0] + 2 * steps + 15)
+        trading = self.trading_days(dates[0], days[-1, 0] + (2 * steps + 15) * ONE_DAY)
         return np.busday_offset(days, ahead, roll="backward", busdaycal=trading).astype("M8[s]")
 
     def trading_days(self, first: np.datetime64, last: np.datetime64) -> np.busdaycalendar:
@@ -121,9 +126,9 @@ class Calendar:
         return np.array(self.slots) if self.slots else np.arange(0, 5 * DAY, 3600)
 
     def _day_in(self, months: Dates, anchor: int) -> Dates:
-        first, last = months.astype("M8[D]"), (months + 1).astype("M8[D]") - 1
+        first, last = months.astype("M8[D]"), (months + ONE_MONTH).astype("M8[D]") - ONE_DAY
         if anchor > 0 or not len(months):
-            return np.minimum(first + anchor - 1, last)
+            return np.minimum(first + (anchor - 1) * ONE_DAY, last)
         trading = self.trading_days(first[0], last[-1])
         if anchor == 0:
             return np.busday_offset(first, 0, roll="forward", busdaycal=trading)
@@ -158,7 +163,9 @@ def _business_days(exchange: str | None, start: int, stop: int, weekmask: str) -
     else:
         closed = list(holidays.financial_holidays(exchange, years=years))
     if exchange == "IFEU":
-        early = holidays.country_holidays("GB", years=[y for y in years if y < _FIRST_IFEU_YEAR])
+        before = [year for year in years if year < _FIRST_IFEU_YEAR]
+        # Unless a language is given, the names are in the user's.
+        early = holidays.country_holidays("GB", years=before, language="en_GB")
         feasts = ("New Year's Day", "Good Friday", "Christmas Day")
         closed += [day for day, name in early.items() if name.startswith(feasts)]
     days = np.array(closed, "M8[D]")
@@ -208,7 +215,7 @@ def _day_of_month(days: Dates | np.datetime64) -> Ints:
 def _usual_week(dates: Dates, close: Floats) -> str:
     """Tell a true weekend market from stray rows and from Friday's price carried over."""
     days = weekday(dates)
-    span = np.arange(dates[0].astype("M8[D]"), dates[-1].astype("M8[D]") + 1)
+    span = np.arange(dates[0].astype("M8[D]"), dates[-1].astype("M8[D]") + ONE_DAY, ONE_DAY)
     chances = np.bincount(weekday(span), minlength=7)
     present = np.bincount(days, minlength=7) / np.maximum(chances, 1)
     usual = present > _BAR_SHARE * present.max()
@@ -223,7 +230,8 @@ def _usual_week(dates: Dates, close: Floats) -> str:
 
 
 def _usual_day(days: Dates) -> int:
-    number, left = _day_of_month(days), (days.astype("M8[M]") + 1 - days).astype(np.int64) - 1
+    number = _day_of_month(days)
+    left = (days.astype("M8[M]") + ONE_MONTH - days).astype(np.int64) - 1
     if np.mean(left == 0) > 0.9:
         return 31
     if np.mean(number == 1) > 0.9:
@@ -237,7 +245,8 @@ def _usual_day(days: Dates) -> int:
 
 def _usual_slots(dates: Dates) -> tuple[int, ...]:
     """Find the times of the week that had a bar in most of the newest weeks."""
-    recent = dates[np.searchsorted(dates, dates[-1] - _RECENT_WEEKS * WEEK, "right") :]
+    start = dates[-1] - _RECENT_WEEKS * WEEK * ONE_SECOND
+    recent = dates[np.searchsorted(dates, start, "right") :]
     seconds = (recent - _MONDAY).astype(np.int64)
     slots, counts = np.unique(seconds % WEEK, return_counts=True)
     if seconds[-1] - seconds[0] < WEEK:

@@ -1,7 +1,7 @@
 """Kinds of event, their dates, and which of those dates were known in advance."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Dates, Floats
-from crudecast.market.calendars import FRIDAY, Calendar, weekday
+from crudecast.market.calendars import ONE_DAY, Calendar
 from crudecast.market.history import History
-from crudecast.market.publication import EIA_WEEKLY
+from crudecast.market.schedules import ALWAYS, FIRST_REPORT, NEVER, NO_DAY, Schedule, weekly_reports
 from crudecast.plurals import counted
 
 EVENT = "event:"
@@ -21,11 +21,14 @@ ORDINARY = "ordinary"
 SURPRISE = "surprise"
 COMING_DAYS = 14
 
-_NO_DAY = np.datetime64("NaT", "D")
 NO_DAYS = np.array([], "M8[D]")
 # The first and last day covered, and the source.
-_BUILT_IN = {
-    "opec": ("1983-07-19", "2024-12-31", "OPEC announcements, from Känzig (2021) and its updates"),
+_LISTED = {
+    "opec": (
+        "1983-07-19",
+        "2026-11-29",
+        "OPEC announcements, from Känzig (2021) and its updates; OPEC+ decisions from 2025",
+    ),
     "fomc": (
         "2000-01-01",
         "2028-01-26",
@@ -36,11 +39,6 @@ _BUILT_IN = {
         "2025-12-31",
         "First fix at hurricane strength in 23-30.5 N, 86-98 W, from NOAA's HURDAT2; none in 2025",
     ),
-    "inventory": (
-        "1994-03-01",
-        "2027-12-31",
-        "EIA's weekly report, by its usual rule; one-off delays are not listed",
-    ),
 }
 
 
@@ -50,53 +48,67 @@ class Kind:
 
     Attributes:
         days: Every known event, rising.
-        scheduled: Those that were announced in advance.
         first: The day from which ``days`` is complete.
         last: The day up to which it is.
         source: Where the dates come from.
+        schedule: The dates that were announced in advance.
         unmarked: Those of a user's dates that say neither way, and so count as unscheduled.
+        rule: For dates that never run out, schedules them to some weeks past a day.
     """
 
     days: Dates
-    scheduled: Dates
     first: np.datetime64
     last: np.datetime64
     source: str
-    unmarked: Dates
+    schedule: Schedule = field(default_factory=lambda: Schedule.fixed(NO_DAYS))
+    unmarked: Dates = field(default_factory=NO_DAYS.copy)
+    rule: Callable[[np.datetime64], Schedule] | None = None
+
+    def through(self, day: np.datetime64) -> "Kind":
+        """Write out the dates of its rule, if it has one, to some weeks past a day."""
+        if self.rule is None:
+            return self
+        ruled = self.rule(day)
+        return replace(self, days=np.union1d(self.days, ruled.held), schedule=self.schedule + ruled)
 
     def happened(self, days: Dates) -> Floats:
         """Give 1 where an event fell after the row before and by this one, 0 or NaN where not."""
         events = np.diff(self.days.searchsorted(days, "right"))
-        covered = (days[:-1] + 1 >= self.first) & (days[1:] <= self.last)
+        covered = (days[:-1] + ONE_DAY >= self.first) & (days[1:] <= self.last)
         return np.append(np.nan, np.where(events > 0, 1, np.where(covered, 0, np.nan)))
 
     def bars_until(self, days: Dates, calendar: Calendar) -> Floats:
-        """Count the bars from each row to the one that holds its next scheduled event."""
-        following = self.scheduled.searchsorted(days, "right")
-        known = (following < len(self.scheduled)) & (days + 1 >= self.first)
-        trading = calendar.trading_days(days[0], max(days[-1], self.scheduled[-1]))
+        """Count the bars from each row to the one that was to hold its next scheduled event."""
+        ends, starts = self.schedule.next_after(days), days + ONE_DAY
+        known = ~np.isnat(ends) & (starts >= self.first)
+        trading = calendar.trading_days(days[0], ends[known].max(initial=days[-1]))
         bars = np.full(len(days), np.nan)
-        ends = self.scheduled[following[known]]
-        bars[known] = np.busday_count(days[known] + 1, ends, busdaycal=trading) + 1
+        bars[known] = np.busday_count(starts[known], ends[known], busdaycal=trading) + 1
         return bars
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(files(__package__).joinpath(name).read_text("ascii").splitlines()))
 
 
 @cache
 def _built_in() -> dict[str, Kind]:
     listed: dict[tuple[str, str], list[str]] = {}
-    with files(__package__).joinpath("event_days.csv").open(encoding="ascii") as file:
-        for row in csv.DictReader(file):
-            days = [f"{row['year']}-{day}" for day in row["days"].split()]
-            listed.setdefault((row["kind"], row["scheduled"]), []).extend(days)
-    kinds = {}
-    for name, (start, end, source) in _BUILT_IN.items():
-        first, last = np.datetime64(start), np.datetime64(end)
-        scheduled, sudden = (np.array(listed.get((name, s), []), "M8[D]") for s in ("yes", "no"))
-        if name == "inventory":
-            weeks = np.arange(first, last)
-            releases = EIA_WEEKLY.known_on(weeks[weekday(weeks) == FRIDAY])
-            scheduled = releases[releases <= last]
-        kinds[name] = Kind(np.union1d(scheduled, sudden), scheduled, first, last, source, NO_DAYS)
+    for row in _rows("event_days.csv"):
+        days = [f"{row['year']}-{day}" for day in row["days"].split()]
+        listed.setdefault((row["kind"], row["scheduled"]), []).extend(days)
+    notices, kinds = _rows("event_notices.csv"), {}
+    for name, (first, last, source) in _LISTED.items():
+        fixed, sudden = (np.array(listed.get((name, s), []), "M8[D]") for s in ("yes", "no"))
+        schedule = Schedule.fixed(fixed) + Schedule.of(
+            (row["day"], row["announced"] or ALWAYS, row["withdrawn"] or NEVER)
+            for row in notices
+            if row["kind"] == name
+        )
+        span = np.datetime64(first), np.datetime64(last)
+        kinds[name] = Kind(np.union1d(schedule.held, sudden), *span, source, schedule)
+    source = "EIA's weekly report, by its holiday rule and its known delays"
+    kinds["inventory"] = Kind(NO_DAYS, FIRST_REPORT, NEVER, source, rule=weekly_reports)
     return kinds
 
 
@@ -112,14 +124,15 @@ class EventCalendar:
 
         ``event:KIND`` is 1 where the move into the row held such an event, else 0, or NaN where
         the calendar is unknown. For a kind with scheduled dates, ``next:KIND`` counts the bars to
-        the next of them, by the calendar alone, and is NaN if none is known.
+        the next that was expected that evening, by the calendar alone, and is NaN if none was.
         """
         if history.calendar.frequency != "daily":
             return history
         days = history.dates.astype("M8[D]")
-        columns = {EVENT + name: kind.happened(days) for name, kind in self.kinds.items()}
-        for name, kind in self.kinds.items():
-            if len(kind.scheduled):
+        kinds = {name: kind.through(days[-1]) for name, kind in self.kinds.items()}
+        columns = {EVENT + name: kind.happened(days) for name, kind in kinds.items()}
+        for name, kind in kinds.items():
+            if len(kind.schedule):
                 columns[NEXT + name] = kind.bars_until(days, history.calendar)
         return history.with_columns(columns)
 
@@ -133,24 +146,29 @@ class EventCalendar:
             replayed: ``today`` is a past day being replayed, so a later date in the user's file
                 was not necessarily known on it, and is listed only if marked as scheduled.
         """
-        start = today.astype("M8[D]") + 1
-        end, rows = start + COMING_DAYS - 1, []
+        today = today.astype("M8[D]")
+        start, end, rows = today + ONE_DAY, today + COMING_DAYS * ONE_DAY, []
         for name, kind in self.kinds.items():
-            known = kind.scheduled if replayed else np.union1d(kind.scheduled, kind.unmarked)
+            known = kind.through(today).schedule.expected_on(today)
+            if not replayed:
+                known = np.union1d(known, kind.unmarked)
             soon = known[(start <= known) & (known <= end)]
             rows += [(day, name, "scheduled") for day in soon]
             if start < kind.first:
-                rows.append((_NO_DAY, name, f"calendar unknown before {kind.first}"))
+                rows.append((NO_DAY, name, f"calendar unknown before {kind.first}"))
             elif kind.last < end:
-                rows.append((_NO_DAY, name, f"calendar unknown after {kind.last}"))
+                rows.append((NO_DAY, name, f"calendar unknown after {kind.last}"))
             elif not (known >= start).any():
-                rows.append((_NO_DAY, name, "not known in advance"))
+                rows.append((NO_DAY, name, "not known in advance"))
         frame = pd.DataFrame(rows, columns=["date", "kind", "status"]).astype({"date": "M8[s]"})
         return frame.sort_values("date", kind="stable", ignore_index=True)
 
     def coverage(self) -> pd.DataFrame:
         """List ``kind, complete to, source``."""
-        rows = [(name, str(kind.last), kind.source) for name, kind in self.kinds.items()]
+        rows = [
+            (name, "no end" if kind.rule else str(kind.last), kind.source)
+            for name, kind in self.kinds.items()
+        ]
         return pd.DataFrame(rows, columns=["kind", "complete to", "source"])
 
     def plus(self, other: "EventCalendar") -> "EventCalendar":
@@ -162,7 +180,7 @@ class EventCalendar:
                 kinds[name] = replace(
                     held,
                     days=np.union1d(held.days, added.days),
-                    scheduled=np.union1d(held.scheduled, added.scheduled),
+                    schedule=held.schedule + added.schedule,
                     unmarked=np.union1d(held.unmarked, added.unmarked),
                     source=f"{held.source}; and {counted(len(added.days), 'date')} of yours",
                 )

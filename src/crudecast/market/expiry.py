@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from crudecast.arrays import Dates
-from crudecast.market.calendars import business_days
+from crudecast.market.calendars import ONE_DAY, ONE_MONTH, business_days
 from crudecast.market.instruments import INSTRUMENTS
 
 
@@ -16,15 +16,15 @@ def expiry_dates(market: str | None, delivery: Dates) -> Dates:
     """
     months = np.asarray(delivery, "M8[M]")
     if market is None:
-        return months.astype("M8[D]") - 1
+        return months.astype("M8[D]") - ONE_DAY
     instrument = INSTRUMENTS[market]
-    trading = business_days(instrument.business_days, months.min() - 2, months.max())
+    trading = business_days(instrument.business_days, months.min() - 2 * ONE_MONTH, months.max())
     dates = np.empty(months.shape, "M8[D]")
     for number, rule in enumerate(instrument.expiry):
         early = np.zeros(months.shape, bool)
         for ending in rule.early.split():
             early |= np.char.endswith(months.astype(str), ending)
-        fixed = (months - rule.months_before).astype("M8[D]") + rule.day - 1
+        fixed = (months - rule.months_before * ONE_MONTH).astype("M8[D]") + (rule.day - 1) * ONE_DAY
         days = np.busday_offset(fixed, -rule.back - early, roll="backward", busdaycal=trading)
         dates = np.where((number == 0) | (months >= np.datetime64(rule.since)), days, dates)
     return dates
