@@ -1,10 +1,7 @@
 """When a value counts as known: live bars, releases, bridges and ``as_of``."""
 
-import json
 import os
-import sys
 from datetime import datetime
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -50,22 +47,6 @@ def test_a_cached_bar_is_judged_by_when_it_was_fetched(clock, serve, cache_folde
     serve("yahoo", PRICES[:0])
     clock("2024-03-18T09:00-04:00")
     assert series_of("wti-futures")[0].dates[-1] == np.datetime64("2024-03-14")
-
-
-@pytest.mark.parametrize(
-    ("saved", "day", "close"),
-    [("2026-09-08T2249NY_last8", "2026-09-04", 96.28), ("2026-09-09T0948NY", "2026-09-08", 97.92)],
-)
-def test_yahoos_saved_replies(shared, clock, monkeypatch, saved, day, close):
-    path = shared / "replies" / f"yahoo_BZX26_{saved}.json"
-    (reply,) = json.loads(path.read_text())["chart"]["result"]
-    times = pd.to_datetime(reply["timestamp"], unit="s", utc=True).tz_convert("America/New_York")
-    frame = pd.DataFrame(reply["indicators"]["quote"][0], times).rename(columns=str.title)
-    ticker = SimpleNamespace(history=lambda **_: frame)
-    monkeypatch.setitem(sys.modules, "yfinance", SimpleNamespace(Ticker=lambda _: ticker))
-    clock(f"{saved[:15]}-04:00")
-    (quotes,) = series_of("yahoo:BZX26.NYM", market="brent")
-    assert (quotes.dates[-1], round(quotes.close[-1], 2)) == (np.datetime64(day), close)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from crudecast.feeds.curves import by_rank
 from crudecast.feeds.options import Reading
 from crudecast.feeds.quotes import Quotes, read_series
 from crudecast.feeds.sources import downloads
+from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.expiry import front_month
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.tickers import Contract, yahoo_ticker
@@ -33,13 +34,14 @@ def fetch_curve(market: str, months: int, options: Reading) -> pd.DataFrame:
     today = new_york_day(downloads.now())
     if options.as_of is not None:
         today = min(today, options.as_of.astype("M8[D]"))
-    deliveries = front_month(market, today) + np.array([*range(max(months, 1)), -1])
+    deliveries = front_month(market, today) + np.array([*range(max(months, 1)), -1]) * ONE_MONTH
     tickers = [yahoo_ticker(instrument.yahoo, month) for month in deliveries]
     found, failures = _fetch(tickers, options)
+    limited = _rate_limits(failures)
 
     # An expired contract is expected to vanish, and alone it is no curve.
     if not found.keys() - {tickers[-1]}:
-        raise InputError(f"There is no live curve for {market}. {failures[0]}")
+        raise InputError(f"There is no live curve for {market}. {(limited or failures)[0]}")
     first = np.unique(np.concatenate([quotes.dates for quotes in found.values()]))[-_ROWS:][0]
     strips = []
     for ticker, month in zip(tickers, deliveries.tolist(), strict=True):
@@ -53,13 +55,14 @@ def fetch_curve(market: str, months: int, options: Reading) -> pd.DataFrame:
     old = [note for each in found.values() for note in each.notes if note.startswith("Could not")]
     notes = old[:1]
     if absent := [ticker for ticker in tickers[:-1] if ticker not in found]:
-        notes.append(f"Yahoo gave no prices for {', '.join(absent)}.")
+        cause = "Yahoo is limiting the rate of requests, so there are" if limited else "Yahoo gave"
+        notes.append(f"{cause} no prices for {', '.join(absent)}.")
     curve.attrs.update(notes=tuple(notes), market=market, unit=instrument.unit)
     return curve
 
 
 def _fetch(tickers: list[str], options: Reading) -> tuple[dict[str, Quotes], list[InputError]]:
-    """Read a few contracts at a time, and give up if none of the first can be had."""
+    """Read a few contracts at a time, and give up at a rate limit or if none can be had."""
     shared = Reading(as_of=options.as_of, no_cache=options.no_cache, suspect="drop")
     found: dict[str, Quotes] = {}
     failures: list[InputError] = []
@@ -75,6 +78,10 @@ def _fetch(tickers: list[str], options: Reading) -> tuple[dict[str, Quotes], lis
                     found[ticker] = read.result()[0]
                 except InputError as error:
                     failures.append(error)
-            if not found:
+            if not found or _rate_limits(failures):
                 break
     return found, failures
+
+
+def _rate_limits(failures: list[InputError]) -> list[InputError]:
+    return [error for error in failures if isinstance(error, downloads.RateLimited)]

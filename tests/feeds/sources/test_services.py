@@ -4,25 +4,22 @@ import json
 import logging
 import os
 import sys
-import threading
 import time
 import traceback
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import crudecast
-from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.downloads import DownloadError
 from crudecast.feeds.sources.services import SERVICES
 from crudecast.market.publication import EIA_PRICES
+from tests.feeds.sources.conftest import KEY
 from tests.markets import QUIET, frame_of, histories_of, series_of, walk_prices
 
-KEY = "made-up-key-123"
 DAYS = pd.bdate_range(end="2024-03-15", periods=5200).strftime("%Y-%m-%d").tolist()
 FRED = "observation_date,DCOILWTICO\n2024-03-12,78.5\n2024-03-13,\n2024-03-14,80\n2024-03-15,81\n"
 
@@ -40,40 +37,9 @@ def healthy(query):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    """Answer with ``server.reply(query)``: a status and a body, or None for silence."""
-    state = SimpleNamespace(reply=healthy, requests=[])
-    finished = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            address = urlsplit(self.path)
-            query = dict(parse_qsl(address.query))
-            state.requests.append((address.path, query))
-            answer = state.reply(query)
-            if answer is None:
-                finished.wait(30)
-                return
-            status, body, *promised = answer
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body) + sum(promised)))
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        state.address = f"http://127.0.0.1:{http.server_port}"
-        monkeypatch.setenv("CRUDECAST_FRED_URL", state.address)
-        monkeypatch.setenv("CRUDECAST_EIA_URL", state.address)
-        monkeypatch.setenv("EIA_API_KEY", KEY)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
-        yield state
-        finished.set()
-        http.shutdown()
+def server(server):
+    server.reply = healthy
+    return server
 
 
 def test_a_name_and_its_ids_share_unit_market_and_lag(server):
@@ -113,6 +79,9 @@ FAULTS = {
 def test_faults_fail_clearly_or_use_the_cache_and_hide_the_key(
     server, source, fault, cache_folder, caplog, monkeypatch
 ):
+    if source == "wti":
+        monkeypatch.delenv("EIA_API_KEY")
+
     def broken():
         with monkeypatch.context() as patch:
             patch.setattr(server, "reply", FAULTS[fault])
@@ -140,7 +109,8 @@ def test_a_passing_fault_is_tried_again(server):
     assert len(series_of("wti")[0].close) == 3
 
 
-def test_a_reply_that_stops_early_does_not_replace_a_longer_one(server):
+def test_a_reply_that_stops_early_does_not_replace_a_longer_one(server, monkeypatch):
+    monkeypatch.delenv("EIA_API_KEY")
     series_of("wti")
     server.reply = lambda query: (200, FRED[:45])
     (quotes,) = series_of("wti")
@@ -155,6 +125,44 @@ def test_the_cache_can_be_off_or_unwritable(server, cache_folder):
     assert len(series_of("wti")[0].close) == 3
 
 
+def test_a_named_source_turns_to_the_eia_when_fred_fails(server, monkeypatch, cache_folder):
+    server.reply = lambda query: eia_page(query) if "api_key" in query else (503, "")
+    (quotes,) = series_of("brent")
+    assert (quotes.name, quotes.unit, quotes.close[-1]) == ("brent", "USD/barrel", 5199)
+    assert quotes.notes[0] == (
+        "Could not download fred:DCOILBRENTEU: the server answered 503 Service Unavailable."
+        " Used eia:RBRTE instead."
+    )
+    server.reply = lambda query: (404, "")
+    assert "nor eia:RBRTE: the server answered 404" in series_of("brent")[0].notes[0]
+    assert series_of("brent")[0].close[-1] == 5199
+
+    server.requests.clear()
+    with pytest.raises(DownloadError):
+        series_of("fred:DCOILWTICO")
+    monkeypatch.delenv("EIA_API_KEY")
+    with pytest.raises(DownloadError, match=r"404 Not Found\. There is no"):
+        series_of("wti")
+    assert [path for path, _ in server.requests] == ["/graph/fredgraph.csv"] * 2
+
+
+@pytest.mark.parametrize("source", ["ovx", "eia:RWTC"])
+def test_a_silence_is_tried_once_more(server, monkeypatch, source):
+    monkeypatch.setenv("CRUDECAST_TIMEOUT", "0.5")
+    server.reply = lambda query: healthy(query) if server.requests[1:] else None
+    assert len(series_of(source)[0].close) >= 3
+    server.reply, server.requests = FAULTS["silence"], []
+    with pytest.raises(DownloadError, match=r"did not answer in 0\.5 seconds"):
+        series_of(source, no_cache=True)
+    assert len(server.requests) == 2
+
+
+def test_a_rate_limit_does_not_blame_the_name(server):
+    server.reply = FAULTS["429"]
+    with pytest.raises(DownloadError, match=r"no cached copy to use\. Wait some minutes"):
+        series_of("ovx")
+
+
 def test_a_missing_key_is_explained_before_any_request(server, monkeypatch):
     monkeypatch.delenv("EIA_API_KEY")
     with pytest.raises(DownloadError, match="EIA_API_KEY"):
@@ -163,7 +171,7 @@ def test_a_missing_key_is_explained_before_any_request(server, monkeypatch):
 
 
 def test_addresses_keep_their_query_out_of_messages(server):
-    address = f"{server.address}/data/oil.csv?token={KEY}"
+    address = f"{server.address}/data/oil.csv?token={quote(KEY)}"
     assert series_of(f"{address}#DCOILWTICO")[0].close[0] == 78.5
     assert server.requests == [("/data/oil.csv", {"token": KEY})]
     server.reply = FAULTS["403"]

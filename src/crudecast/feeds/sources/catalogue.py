@@ -20,7 +20,7 @@ class Entry:
     """What is known about a published series.
 
     Attributes:
-        ids: Its addresses; a name uses the first.
+        ids: Its addresses; a name uses the first, and the EIA's if that fails.
         description: What it is.
         unit: The unit of its values.
         publication: When they become known.

@@ -1,13 +1,15 @@
-"""Clients for FRED, the EIA, the ECB and Yahoo. Each gives a series' whole history as CSV."""
+"""The services: FRED, the EIA, the ECB and Yahoo. Each gives a series' whole history as CSV."""
 
 import csv
-import json
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 
-from crudecast.errors import InputError
-from crudecast.feeds.reading.grids import check_size
+from crudecast.feeds.sources.catalogue import Entry
 from crudecast.feeds.sources.downloads import DownloadError, get
+from crudecast.feeds.sources.eia import api_key, eia, route_and_facets
+from crudecast.feeds.sources.yahoo import yahoo
 from crudecast.market.publication import (
     EIA_PRICES,
     EIA_WEEKLY,
@@ -18,12 +20,7 @@ from crudecast.market.publication import (
     Publication,
 )
 
-_EIA_PAGE_ROWS = 5000
-_EIA_FREQUENCIES = {
-    "petroleum/pri/spt": "daily",
-    "petroleum/pri/fut": "daily",
-    "petroleum/stoc/wstk": "weekly",
-}
+_WEEKLY_REPORT_ROUTES = ("petroleum/stoc/wstk", "petroleum/sum/sndw")
 _FRED_FAMILIES = {
     r"D(COIL|HOIL|GAS|RGAS|DFUEL|JFUEL|PROPANE)[A-Z]+|DHHNGSP": EIA_PRICES,
     r"DEX[A-Z]{4}|DTWEX[A-Z]+": FED_RATES,
@@ -39,57 +36,6 @@ def fred(series: str) -> bytes:
     if not re.match(rb"\W{0,3}(observation_)?date,.*\s+\d{4}-", data, re.IGNORECASE):
         raise DownloadError("the reply holds no prices")
     return data
-
-
-def _eia_route(series: str) -> tuple[str, str]:
-    route, _, name = series.rpartition("/")
-    name = name.upper()
-    usual = "pri/fut" if name.startswith("RCLC") else "stoc/wstk" if name[:1] == "W" else "pri/spt"
-    return route.strip("/") or f"petroleum/{usual}", name
-
-
-def eia(series: str) -> bytes:
-    """Fetch every page of ``ID`` or ``ROUTE/ID``, keeping only the dates and values."""
-    key = os.environ.get("EIA_API_KEY", "").strip()
-    if not key:
-        raise DownloadError("EIA_API_KEY is not set (the key is free at www.eia.gov/opendata)")
-    base = os.environ.get("CRUDECAST_EIA_URL") or "https://api.eia.gov"
-    route, name = _eia_route(series)
-    query: dict[str, str | int] = {
-        "api_key": key,
-        "data[0]": "value",
-        "facets[series][]": name,
-        "sort[0][column]": "period",
-        "sort[0][direction]": "asc",
-        "length": _EIA_PAGE_ROWS,
-    }
-    if route in _EIA_FREQUENCIES:
-        query["frequency"] = _EIA_FREQUENCIES[route]
-    lines: list[str] = []
-    while True:
-        page, total = _eia_page(f"{base.rstrip('/')}/v2/{route}/data/", query, len(lines))
-        check_size(f"eia:{series}", rows=total)
-        if not total:
-            raise DownloadError(f"the route {route} has no series {name} (try eia:ROUTE/{name})")
-        if not page or page[0] in lines:
-            raise DownloadError(f"the pages stopped after {len(lines):,} of {total:,} rows")
-        lines += page
-        if len(lines) >= total:
-            return "\n".join(["date,close", *lines]).replace(key, "").encode()
-
-
-def _eia_page(address: str, query: dict[str, str | int], offset: int) -> tuple[list[str], int]:
-    try:
-        reply = json.loads(get(address, {**query, "offset": offset}))["response"]
-        lines = [f"{row['period']},{row['value']}" for row in reply["data"]]
-        return lines, int(reply["total"])
-    except DownloadError as error:
-        hint = " (check EIA_API_KEY)" if "answered 403" in str(error) else ""
-        raise DownloadError(f"{error}{hint}") from None
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError):
-        raise DownloadError("the reply holds no prices") from None
 
 
 def ecb(currency: str) -> bytes:
@@ -109,23 +55,13 @@ def ecb(currency: str) -> bytes:
     return "\n".join(["date,close", *lines]).encode()
 
 
-def yahoo(ticker: str) -> bytes:
-    """Fetch unadjusted daily bars through yfinance, dated in the exchange's own time zone."""
-    try:
-        import yfinance
-    except ImportError:
-        raise DownloadError("Yahoo needs yfinance (pip install yfinance)") from None
-    try:
-        bars = yfinance.Ticker(ticker.upper()).history(period="max", auto_adjust=False, timeout=8)
-    except Exception as error:  # yfinance lets its HTTP libraries' errors through
-        raise DownloadError(f"Yahoo failed with {type(error).__name__}") from None
-    if bars.empty:
-        raise DownloadError("Yahoo sent no prices")
-    bars = bars.filter(["Open", "High", "Low", "Close", "Volume"]).tz_localize(None)
-    return bars.to_csv(index_label="date", date_format="%Y-%m-%d").encode()
-
-
 SERVICES = {"fred": fred, "eia": eia, "ecb": ecb, "yahoo": yahoo}
+
+
+def spares_for(entry: Entry) -> dict[str, Callable[[], bytes]]:
+    """Give the ways to fetch a named source whose first id has failed: the EIA, given a key."""
+    ids = [each for each in entry.ids[1:] if each.startswith("eia:") and api_key()]
+    return {each: partial(SERVICES["eia"], each.removeprefix("eia:")) for each in ids}
 
 
 def usual_publication(address: str, frequency: str) -> Publication | None:
@@ -134,10 +70,11 @@ def usual_publication(address: str, frequency: str) -> Publication | None:
     if service == "fred":
         rules = (rule for ids, rule in _FRED_FAMILIES.items() if re.fullmatch(ids, series.upper()))
         return next(rules, None)
-    if frequency == "weekly" and service == "eia" and _eia_route(series)[0].endswith("stoc/wstk"):
+    route = route_and_facets(series)[0] if service == "eia" else ""
+    if frequency == "weekly" and route in _WEEKLY_REPORT_ROUTES:
         return EIA_WEEKLY
     if frequency not in ("daily", "hourly", "intraday"):
         return None
     if service == "eia":
-        return EIA_PRICES if "/pri/" in _eia_route(series)[0] else None
+        return EIA_PRICES if "/pri/" in route else None
     return SAME_DAY
