@@ -1,7 +1,8 @@
 """A book's lines, read from a user's file: ``market, contract, lots``."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -11,12 +12,13 @@ from crudecast.errors import InputError
 from crudecast.feeds.boards import UNDATED, sheets_in
 from crudecast.feeds.contract_labels import contract_in
 from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.reading.dates import is_date, parse_dates
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.numerals import decimal_mark, is_missing, is_number
-from crudecast.feeds.reading.shapes import as_text, plain
-from crudecast.feeds.reading.tables import Column
+from crudecast.feeds.reading.shapes import CellError, as_text
+from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import month_number, words_of
-from crudecast.feeds.side_tables import unused_notes
+from crudecast.feeds.side_tables import keyword_of, unused_notes
 from crudecast.feeds.sources.opening import open_source
 from crudecast.market.instruments import market_named
 from crudecast.market.tickers import Contract
@@ -39,6 +41,7 @@ _PHYSICAL = re.compile(r"\b(spot|physical)\b", re.IGNORECASE)
 _OPTION = re.compile(
     r"\b(call|put|option|collar)s?\b|\b[CP] ?\d\d|\d ?[CP]\b|^[CP]$", re.IGNORECASE
 )
+_TOTALS = frozenset({"total", "totals", "subtotal", "sum", "summe", "gesamt"})
 _SECOND_NUMBER = re.compile(r"[^\W\d]\W*\d+\D+\d")
 
 
@@ -74,13 +77,20 @@ def read_book(source: Source, options: Reading) -> tuple[list[Line], list[str]]:
         found = [each for name in names for each in table.columns if _heading(each.name) == name]
         if found:
             roles[role] = found[0]
+    unused = unused_notes(each for each in table.columns if each not in roles.values())
+    totals = np.array([_is_total(table, roles, row) for row in range(len(table))])
+    if totals.all():
+        raise InputError(f"{table.label} has only totals. Give a line for each position.")
+    skipped = [f"Left out the total in {table.place} {number}." for number in table.lines[totals]]
+    table = table.take(~totals)
+    roles = {role: replace(column, cells=column.cells[~totals]) for role, column in roles.items()}
     places = [f"{table.label}, {table.place} {number}" for number in table.lines]
     cells = [
-        {role: plain(as_text(column.cells[row])) for role, column in roles.items()}
+        {role: keyword_of(column.cells[row]) for role, column in roles.items()}
         for row in range(len(table))
     ]
     sizes = [_size_role(*each) for each in zip(cells, places, strict=True)]
-    notes, amounts = [*opened.notes, *table.notes], {}
+    notes, amounts = [*opened.notes, *table.notes, *skipped], {}
     for role in sorted(set(sizes)):
         amounts[role], assumed = table.numbers(roles[role], quantities=True)
         notes += assumed
@@ -90,8 +100,15 @@ def read_book(source: Source, options: Reading) -> tuple[list[Line], list[str]]:
         _line(cells[row], places[row], int(table.lines[row]), role, float(amounts[role][row]))
         for row, role in enumerate(sizes)
     ]
-    unused = unused_notes(each for each in table.columns if each not in roles.values())
     return lines, [f"Book: {note}" for note in (*notes, *unused)]
+
+
+def _is_total(table: DatedTable, roles: dict[str, Column], row: int) -> bool:
+    """Tell a row that adds up others: it says so in place of a market or a contract."""
+    naming = [roles[role] for role in ("market", "contract") if role in roles]
+    texts = [text for column in naming if (text := as_text(column.cells[row]))]
+    texts = texts or [as_text(table.columns[0].cells[row])]
+    return not _TOTALS.isdisjoint(words_of(texts[-1]))
 
 
 def _heading(cell: object) -> str:
@@ -137,7 +154,8 @@ def _grid(rows: list[list], top: int, first: int, label: str, sheet: str, separa
     width = max(at for at, name in enumerate(heading, 1) if name)
     for at in range(top + 1, len(rows)):
         texts = list(map(as_text, rows[at]))
-        if not any(texts) or texts == heading or texts[0].startswith("# "):
+        blank = not any(map(str.isalnum, "".join(texts)))
+        if blank or texts == heading or texts[0].startswith("# "):
             continue
         if separator and any(texts[width:]):
             raise InputError(
@@ -216,12 +234,21 @@ def _contract(label: str, where: str) -> Contract | None:
     """Read a label that names one contract and nothing more, such as a strike or a second month."""
     if not label:
         return None
-    contract = contract_in(label)
-    months = sum(bool(month_number(word)) for word in re.findall(r"[^\W\d]{3,}", label))
-    more = months > 1 or _SECOND_NUMBER.search(label.removesuffix("T00:00:00"))
+    text = label if contract_in(label) else _as_date(label)
+    contract = contract_in(text)
+    months = sum(bool(month_number(word)) for word in re.findall(r"[^\W\d]{3,}", text))
+    more = months > 1 or _SECOND_NUMBER.search(text.removesuffix("T00:00:00"))
     if contract is None or contract.rank == 0 or more:
         raise InputError(
             f"{where}: {label[:60]!r} is not one contract. Write a delivery month (2024-09), a"
             " ticker (CLU24), a rank (m2) or spot, with a line for each leg of a spread or strip."
         )
     return contract
+
+
+def _as_date(label: str) -> str:
+    """Respell a date, which is how a spreadsheet keeps a month, as 2024-09-01."""
+    with suppress(CellError):
+        if is_date(label) or re.fullmatch(r"\d{5}|\d{8}", label):
+            return str(parse_dates(np.array([label], object))[0][0])
+    return label

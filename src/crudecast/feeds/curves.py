@@ -12,6 +12,7 @@ from crudecast.feeds.contract_labels import by_trade_date
 from crudecast.feeds.curve_tables import Strip, strips_in
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.grids import Grid
+from crudecast.feeds.side_tables import listed
 from crudecast.feeds.sources.opening import Opened, grids_in, open_beside
 from crudecast.market.expiry import front_month
 from crudecast.market.instruments import INSTRUMENTS
@@ -75,7 +76,7 @@ def _pick_sheet(
             earlier, noted = sheets.get(table.label, ([], []))
             sheets[table.label] = earlier + strips, noted + notes
     if not sheets:
-        names = ", ".join(c.name for c in opened.tables[0].columns[:30]) or "only dates"
+        names = listed([c.name for c in opened.tables[0].columns]) or "only dates"
         lacks = f"no column {opened.column!r} of contracts" if opened.column else "no contracts"
         raise InputError(
             f"{opened.tables[0].label} has {lacks}: its columns are {names}. Name them m1 for the"
@@ -135,7 +136,7 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
     if given:
         if shift := int(min(given) == 0):
             notes.append("The ranks start from 0, so that is taken to be the front contract, m1.")
-        ranks, listed = np.array(given)[which] + shift, np.unique(given) + shift
+        ranks, columns = np.array(given)[which] + shift, np.unique(given) + shift
     else:
         ranks = _ranks(strips, which, rows, index, market) if len(prices) else rows
         if market is None:
@@ -152,20 +153,19 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
         if expired := int(np.sum(ranks < 1)):
             notes.append(f"Left out {counted(expired, 'price')} of contracts that had expired.")
         which, rows, prices, ranks = (each[ranks >= 1] for each in (which, rows, prices, ranks))
-        listed = np.arange(ranks.max(initial=1)) + 1
+        columns = np.arange(ranks.max(initial=1)) + 1
 
-    table, places = np.full((len(index), len(listed)), np.nan), listed.searchsorted(ranks)
+    table, places = np.full((len(index), len(columns)), np.nan), columns.searchsorted(ranks)
     table[rows, places] = prices
     for at in np.flatnonzero(table[rows, places] != prices)[:1]:
         raise InputError(
             f"{label} has two prices for {strips[which[at]].label} on"
             f" {index[rows[at]].astype('M8[D]')}. Name each contract once."
         )
-    names = [f"m{rank}" for rank in listed]
+    names = [f"m{rank}" for rank in columns]
     curve = pd.DataFrame(table, pd.DatetimeIndex(index, name="date"), names)
     if len(curve) and (empty := list(curve.columns[curve.isna().all()])):
-        more = f" and {len(empty) - 6} more" if empty[6:] else ""
-        notes.append(f"There is no quote for {', '.join(empty[:6])}{more}.")
+        notes.append(f"There is no quote for {listed(empty, 6)}.")
     curve.attrs["notes"] = tuple(notes)
     return curve
 

@@ -9,10 +9,9 @@ from crudecast.errors import InputError
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.periods import covered_months, months_spanned, refuse_undated
 from crudecast.feeds.reading.numerals import is_missing
-from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import fold, words_of
-from crudecast.feeds.side_tables import named_column, open_table, unused_notes
+from crudecast.feeds.side_tables import keyword_of, named_column, open_table, unused_notes
 from crudecast.feeds.volumes import SPREAD_EVENLY, plain_quantities, stated_measures, unit_column
 from crudecast.market.instruments import market_named
 from crudecast.plurals import counted
@@ -98,7 +97,7 @@ def _column(table: DatedTable, name: str) -> Column:
 
 
 def _texts(column: Column) -> list[str]:
-    return ["" if is_missing(text) else text for text in map(as_text, column.cells)]
+    return ["" if is_missing(text) else text for text in map(keyword_of, column.cells)]
 
 
 def _refuse_terms_in(unused: list[Column], table: DatedTable, indexed: bool) -> None:

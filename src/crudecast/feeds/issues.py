@@ -16,7 +16,7 @@ from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
-from crudecast.feeds.side_tables import named_column, unused_notes
+from crudecast.feeds.side_tables import listed, named_column, unused_notes
 from crudecast.feeds.sources.opening import grids_in, open_beside
 from crudecast.market.history import History
 from crudecast.market.instruments import INSTRUMENTS
@@ -129,7 +129,7 @@ def _price_column(
         if len(found) == 1:
             chosen = len(columns) > 1 and not wanted
             return found[0], [f"Took {found[0].name!r} for {history.name}."] if chosen else []
-    names = ", ".join(repr(column.name) for column in (columns or table.columns)[:30])
+    names = listed([repr(column.name) for column in columns or table.columns])
     sought = f"named {wanted!r}" if wanted else f"that is clearly the forecast of {history.name}"
     raise InputError(
         f"{table.label} has no one column {sought}. Choose with {flag('compare')} FILE#COLUMN, or"

@@ -15,7 +15,7 @@ from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
-from crudecast.feeds.side_tables import open_table, split_suffix, unused_notes
+from crudecast.feeds.side_tables import keyword_of, listed, open_table, split_suffix, unused_notes
 from crudecast.market.history import History
 from crudecast.market.units import MEASURES, Unit, measure_named, measures_in, unit_in
 
@@ -92,7 +92,7 @@ def _volume_column(table: DatedTable) -> tuple[Column, list[Column]]:
         or table.columns
     )
     if len(found) != 1:
-        names = ", ".join(column.name for column in table.columns[:30]) or "of dates alone"
+        names = listed([column.name for column in table.columns]) or "of dates alone"
         raise InputError(
             f"{flag('volumes')} has the columns {names}. Name the one with the quantities 'volume'."
         )
@@ -110,8 +110,8 @@ def stated_measures(table: DatedTable, column: Column, units: Column | None) -> 
     headed = set(filter(None, map(measure_named, words_of(heading))))
     measures = []
     for row, line in enumerate(table.lines):
-        suffix = re.search(rf"\d\s*({_MEASURE})$", as_text(column.cells[row]), re.IGNORECASE)
-        words = [suffix[1] if suffix else "", as_text(units.cells[row]) if units else ""]
+        suffix = re.search(rf"\d\s*({_MEASURE})$", keyword_of(column.cells[row]), re.IGNORECASE)
+        words = [suffix[1] if suffix else "", keyword_of(units.cells[row]) if units else ""]
         found = {measure_named(word) or word for word in words if word} or headed
         if len(found) > 1 or found - MEASURES.keys():
             raise InputError(
