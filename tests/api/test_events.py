@@ -33,7 +33,7 @@ def test_the_live_answer_has_the_papers_buckets_for_each_kind():
     assert f"4 or more away is {1 - frame['probability'][0]:.1%} on an ordinary" in result.answer()
     for part in ("Past frequencies", "95% interval", "Recent record", "Try --buckets", "Känzig"):
         assert part in words(result)
-    assert result.coming.astype(str).iloc[0].tolist() == ["2021-01-21", "inventory", "scheduled"]
+    assert result.coming.astype(str).iloc[0].tolist() == ["2021-01-22", "inventory", "scheduled"]
 
 
 def test_an_event_counts_from_its_own_day_without_waiting_for_a_refit():
@@ -42,11 +42,11 @@ def test_an_event_counts_from_its_own_day_without_waiting_for_a_refit():
 
 
 def test_past_its_date_a_calendar_is_said_to_be_unknown():
-    result = crudecast.events(bars(end="2026-03-02"), **QUIET)
+    result = crudecast.events(bars(end="2026-12-15"), **QUIET)
     unknown = result.coming[result.coming["date"].isna()]
     assert unknown["kind"].tolist() == ["opec", "hurricane"]
-    assert "cannot be listed for: opec (calendar unknown after 2024-12-31)" in words(result)
-    assert "opec: calendar unknown after 2024-12-31" in " ".join(result.notes)
+    assert "cannot be listed for: opec (calendar unknown after 2026-11-29)" in words(result)
+    assert "opec: calendar unknown after 2026-11-29" in " ".join(result.notes)
 
 
 def test_a_later_date_of_ones_own_is_coming_unless_the_day_is_replayed():
