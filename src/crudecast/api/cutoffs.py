@@ -25,14 +25,16 @@ def today(history: History, ready: int) -> Ints:
     return np.array([len(history) - 1])
 
 
-def between(span: Span) -> Cutoffs:
+def between(span: Span, every: int = 1) -> Cutoffs:
     """The cutoffs from ``start`` to ``end``, both included; with no start, all that can be had."""
 
     def cutoffs(history: History, ready: int) -> Ints:
         label, dates = history.calendar.label, history.dates
         first = ready if span.start is None else dates.searchsorted(span.start)
         # A date with no time covers its whole day.
-        stop = len(history) if span.end is None else dates.searchsorted(span.end + 1)
+        stop = len(history)
+        if span.end is not None:
+            stop = int(dates.astype(span.end.dtype).searchsorted(span.end, "right"))
         start = f"{flag('start')} {span.start or label(dates[ready])}"
         if first >= stop:
             raise InputError(
@@ -44,6 +46,6 @@ def between(span: Span) -> Cutoffs:
                 f"{history.name} has {first + 1} rows by {start}, and {ready + 1} are"
                 f" needed. Start on {label(dates[ready])} or later, or give a longer history."
             )
-        return np.arange(first, stop)
+        return np.arange(first, stop, every)
 
     return cutoffs

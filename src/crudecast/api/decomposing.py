@@ -19,6 +19,7 @@ from crudecast.forecasters.point.decompositions import Ceemdan, Vmd
 from crudecast.market.history import ROLL, History
 from crudecast.views.listings import DecompositionView
 
+LABEL = "Hindsight: each component depends on later prices, so it is no input for a backtest."
 _ENTROPY_ROWS = 5000
 _FEWEST_ROWS = 16
 _METHODS = {"vmd": Vmd(window=1024, padding=0), "ceemdan": Ceemdan(padding=0)}
@@ -74,6 +75,7 @@ def run_decompose(run: Run[DecomposeRequest]) -> Decomposed:
         Decomposed,
         "Components of {}",
         frame=pd.DataFrame({"date": history.dates, "close": history.close, **columns}),
+        label=LABEL,
         history=history,
         components=found,
         summaries={each.method: pd.DataFrame(map(_summary, each.parts.items())) for each in found},

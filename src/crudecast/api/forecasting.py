@@ -14,6 +14,7 @@ from crudecast.api.verbs import verb
 from crudecast.engine import Model, Record
 from crudecast.evaluation.layout import forecast_table
 from crudecast.forecasters import registry
+from crudecast.forecasters.point.naive import BENCHMARK
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.market.history import History
 from crudecast.views.forecasts import BacktestView, ForecastView
@@ -86,25 +87,30 @@ def run_backtest(run: Run[BacktestRequest]) -> Backtest:
         >>> past.scoreboard.verdicts["skill"].tolist()
         [False, False]
     """
-    *_, walked = _walk(run, between(run.request))
-    return run.result(Backtest, "Backtest of {}", frame=walked["scoreboard"].frame, **walked)
-
-
-def _walk(run: Run[Any], cutoffs: Cutoffs) -> tuple[list[Record], dict[str, Model], dict[str, Any]]:
     request = run.request
-    models = registry.beside_benchmark(
-        request.model, request.interval, request.preset, request.settings
-    )
+    *_, walked = _walk(run, between(request, request.every), request.benchmark)
+    return run.result(Backtest, "Backtest of {}", frame=walked["scoreboard"].table, **walked)
+
+
+def _walk(
+    run: Run[Any], cutoffs: Cutoffs, benchmark: str = BENCHMARK
+) -> tuple[list[Record], dict[str, Model], dict[str, Any]]:
+    request = run.request
+    choices = (request.model, request.interval, request.preset, request.settings, request.tune)
+    benchmark = registry.column_of(benchmark, request.model)
+    models = registry.beside_benchmark(*choices, benchmark)
     records = run.walk(models, request.horizon, cutoffs, level=request.level[-1], lenient=True)
     tables = [forecast_table(record, models, request.level) for record in records]
+    histories = {record.history.name: record.history for record in records}
+    board = WordedScoreboard(pd.concat(tables, ignore_index=True), benchmark, histories, True)
     parts = next(iter(models.values())).family()
     return (
         records,
         models,
         {
-            "histories": [record.history for record in records],
+            "histories": list(histories.values()),
             "models": list(models),
-            "scoreboard": WordedScoreboard(pd.concat(tables, ignore_index=True)),
+            "scoreboard": board,
             "workings": {r.history.name: r.findings(*parts) for r in records[:MOST_DETAILED]},
         },
     )

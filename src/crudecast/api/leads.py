@@ -69,7 +69,7 @@ def lead_of(
     past = past[len(rows) - 1 :: len(rows)].dropna(subset=["y", low, high])
     close, change = history.close, history.tail(2).moves[-1]
     verdict = board.standings[history.name, model]
-    best = verdict.main.better[-1] if verdict.main.better else None
+    best = verdict.won[-1] if verdict.won else None
     readings = (each.relative for each in found if isinstance(each, VolatilityReading))
     return Lead(
         change=change,

@@ -1,5 +1,6 @@
 """The options that several questions share, and the groups that they come in."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import field, fields
 from functools import partial
@@ -16,7 +17,7 @@ Several: TypeAlias = Any
 R = TypeVar("R", bound="Request")
 
 DEFAULT_MODEL, LEVELS, MOST_MONTHS = ("auto",), (80, 95), 24
-_WIDEST = 99.9
+_WIDEST, _MOST_CANDIDATES = 99.9, 64
 
 
 def _levels(value: Any, name: str) -> tuple[float, ...]:
@@ -28,6 +29,20 @@ def _levels(value: Any, name: str) -> tuple[float, ...]:
             f" {_WIDEST}.{hint}"
         )
     return levels
+
+
+def _grid(value: Any, name: str) -> dict[str, tuple[Any, ...]]:
+    grid = {key: tuple(dict.fromkeys(names(each))) for key, each in pairs(value, name).items()}
+    for key in (key for key, values in grid.items() if len(values) < 2):
+        raise InputError(
+            f"{name} needs two or more values of {key} to choose among, as in {key}=1,2. To fix"
+            f" one, use {flag('settings')}."
+        )
+    if (points := math.prod(map(len, grid.values()))) > _MOST_CANDIDATES:
+        raise InputError(
+            f"{name} gives {points:,} combinations, and the limit is {_MOST_CANDIDATES}. Try fewer."
+        )
+    return grid
 
 
 _model, _running = partial(Option, panel="Model"), partial(Option, panel="Running", neutral=True)
@@ -53,6 +68,11 @@ Models = Annotated[Several, _model("A,B", "By name; `crudecast models` lists the
 Settings = Annotated[
     Mapping[str, Any] | None, _model("NAME=VALUE", "Change a setting.", pairs, True)
 ]
+Tune = Annotated[
+    Mapping[str, Any] | None,
+    _model("NAME=A,B,C", "Choose a setting at each refit, by its past record.", _grid, True),
+]
+Benchmark = Annotated[str, Option("MODEL", "What every pairwise test compares with.")]
 Preset = Annotated[str | None, _model("paper", "Use the paper's own settings.")]
 Interval = Annotated[str | None, _model("METHOD", "Bands by conformal, mxq, kde or bootstrap.")]
 Seed = Annotated[

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from crudecast.api import options as shared
 from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
 from crudecast.errors import InputError, flag
-from crudecast.feeds.options import MAX_LAG, Curves, Day, Loading, NoCache, Reading, Source, day
+from crudecast.feeds.options import MAX_LAG, Curves, Day, Loading, NoCache, Source, day
 from crudecast.market.units import unit_in
 from crudecast.options import Option, listed, names, number, one_of, whole
 
-SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
+SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts", "best")
 LEDGER_TABLES = ("record", "ledger", "outlooks", "risk")
 MOST_BOOK_STEPS = 63
 NOT_FOR_BOOKS = (
@@ -55,7 +55,15 @@ class ForecastRequest(Modelled):
     level: shared.Levels = shared.LEVELS
     interval: shared.Interval = None
     preset: shared.Preset = None
+    tune: shared.Tune = None
     events: shared.OwnEvents = None
+
+    def check(self) -> None:
+        super().check()
+        for name in (self.tune or {}).keys() & (self.settings or {}).keys():
+            raise InputError(
+                f"{name} is given to both {flag('settings')} and {flag('tune')}. Leave one out."
+            )
 
 
 class BacktestRequest(Replayable, ForecastRequest):
@@ -63,9 +71,11 @@ class BacktestRequest(Replayable, ForecastRequest):
 
     command = "backtest"
     live = False
+    every: Annotated[int, Option("N", "Take every Nth cutoff.", whole(1, 10**6))] = 1
+    benchmark: shared.Benchmark = "no-change"
 
 
-class ScoreRequest(Request, Reading):
+class ScoreRequest(Request, Loading):
     """Which forecasts are better, and is it significant?"""
 
     command = "score"
@@ -76,7 +86,7 @@ class ScoreRequest(Request, Reading):
         ),
     ] = field(kw_only=False)
     data: Annotated[Source, Option("SOURCE", "The prices, for no-change and outcomes.")] = None
-    curve: Curves = None
+    benchmark: shared.Benchmark = "no-change"
     table: Annotated[
         str,
         Option(
@@ -95,6 +105,11 @@ class ScoreRequest(Request, Reading):
         return next((each for each in paths if Path(each).suffix.lower() == ".toml"), None)
 
     def check(self) -> None:
+        super().check()
+        if self.project and self.benchmark != "no-change":
+            raise InputError(
+                f"A ledger is scored against no-change. Leave {flag('benchmark')} out."
+            )
         if self.project and (len(self.files) > 1 or self.data is not None):
             raise InputError(
                 f"{self.project} names its own forecasts and prices. Give it alone, without other"

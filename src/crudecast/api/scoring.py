@@ -1,5 +1,7 @@
 """``score``: which forecasts are better, ours or anyone's."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,9 +11,12 @@ import pandas as pd
 from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
-from crudecast.errors import InputError
+from crudecast.errors import InputError, unknown
+from crudecast.evaluation.forecast_tables import iso_dates
 from crudecast.evaluation.joining import join_forecasts
 from crudecast.evaluation.layout import shifts_to
+from crudecast.evaluation.tracks import BENCHMARK, model_columns
+from crudecast.market.calendars import FRIDAY
 from crudecast.market.months import settled_averages
 from crudecast.report.files import read_back
 from crudecast.views.forecasts import ScoresView
@@ -54,16 +59,48 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
             frames[str(each) if name in frames else name] = read_back(each)
         else:
             raise InputError(f"A {type(each).__name__} cannot be scored. Give a path or a frame.")
+    histories = {h.name: h for each in request.files for h in getattr(each, "histories", ())}
     if request.data is None:
         joined = join_forecasts(frames)
     else:
-        history = run.only(run.read(request.data, request))
+        history = run.only(run.read(request.data, request, ends=_at_period_ends(frames.values())))
         prices = pd.Series(history.close, history.dates)
         joined = join_forecasts(
             frames, prices, settled_averages(history), partial(shifts_to, history)
         )
+        histories = dict.fromkeys(joined.frame["unique_id"].unique(), history) | {
+            name: own for name, own in histories.items() if not history.drivers
+        }
+        run.notes += [
+            f"The driver {name} only helps to judge the forecasts; it changes none."
+            for name in history.drivers
+        ]
     run.notes += joined.notes
-    board = WordedScoreboard(joined.frame)
+    board = WordedScoreboard(joined.frame, histories=histories)
+    if request.benchmark != BENCHMARK:
+        board = replace(board, benchmark=_column(request.benchmark, board.table))
     frame = table_of(board, request.table)
     named = ", ".join(frames) if len(frames) <= _MOST_NAMED else f"{len(frames)} tables"
     return run.result(Scores, f"Scores of {named}", frame=frame, scoreboard=board)
+
+
+def _column(name: str, table: pd.DataFrame) -> str:
+    """Find the benchmark, which must have forecast every series."""
+    models = {model.lower(): model for model in model_columns(table.columns)}
+    if str(name).lower() not in models:
+        raise unknown("benchmark", str(name), models.values())
+    column = name if name in models.values() else models[name.lower()]
+    for series, count in table.groupby("unique_id")[column].count().items():
+        if not count:
+            raise InputError(
+                f"The benchmark {column} has no forecast of {series}. Score that series apart."
+            )
+    return column
+
+
+def _at_period_ends(frames: Iterable[pd.DataFrame]) -> bool:
+    """Tell tables dated as a backtest dates averages: by months' last days, or by Fridays."""
+    cutoffs = iso_dates(
+        pd.Index([str(day) for each in frames for day in each.get("cutoff", [])[:60]])
+    )
+    return bool(cutoffs.is_month_end.all() or (cutoffs.day_of_week == FRIDAY).all())

@@ -14,13 +14,12 @@ from crudecast.engine import Model, Quantiles, Record
 from crudecast.evaluation.layout import dates_ahead
 from crudecast.evaluation.tables import Tables
 from crudecast.features.returns import Returns
+from crudecast.forecasters.density.rivals import RISKMETRICS_DECAY
 from crudecast.market.contracts import holder_gains
 from crudecast.market.history import History
 from crudecast.scores import coverage
 from crudecast.scores.bands import pinball
 from crudecast.scores.undefined import mean
-
-_RISKMETRICS_DECAY = 0.94
 
 
 def risk_table(record: Record, model: Model, position: float | None, horizon: int) -> pd.DataFrame:
@@ -109,7 +108,7 @@ def textbook_vars(history: History, position: float, horizon: int) -> dict[str, 
     lost = (-np.sign(position) * moves / pd.Series(base).shift()).dropna()
     per_unit = {
         "historical": lost.rolling(coverage.BASEL_DAYS, min_periods=1).quantile(1 - VAR_TAIL),
-        "ewma": -ndtri(VAR_TAIL) * (lost**2).ewm(alpha=1 - _RISKMETRICS_DECAY).mean() ** 0.5,
+        "ewma": -ndtri(VAR_TAIL) * (lost**2).ewm(alpha=1 - RISKMETRICS_DECAY).mean() ** 0.5,
     }
     size = abs(position) * np.sqrt(horizon) * base
     rows = range(len(history))

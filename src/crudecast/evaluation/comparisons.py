@@ -1,6 +1,6 @@
 """A model's record against its benchmark's, which claims skill only where a test shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.evaluation.tracks import BENCHMARK, Track
+from crudecast.forecasters.point.naive import NAIVE
 from crudecast.scores.bands import breaches
 from crudecast.scores.significance import (
     SIGNIFICANCE,
@@ -40,11 +41,21 @@ class Comparison:
 
     @classmethod
     def of(
-        cls, tracks: Sequence[Track], losses: Sequence[tuple[Floats, Floats]], power: float
+        cls,
+        tracks: Sequence[Track],
+        losses: Sequence[tuple[Floats, Floats]],
+        power: float,
+        in_turn: bool = False,
     ) -> "Comparison":
-        """Compare the model's losses with the benchmark's, as a ``power`` of their ratio."""
+        """Compare the model's losses with the benchmark's, as a ``power`` of their ratio.
+
+        Args:
+            in_turn: A step counts only if all before it did. That allows for their number as
+                Holm's method does, and is more powerful where a gain starts at the first step.
+        """
         pairs = list(zip(tracks, losses, strict=True))
-        pvalues = _holm(np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs]))
+        alone = np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs])
+        pvalues = np.maximum.accumulate(alone) if in_turn else _holm(alone)
         return cls(
             [
                 StepTest(t.step, len(t.y), t.overlap, ratio(ours.sum(), theirs.sum()) ** power, p)
@@ -86,21 +97,83 @@ class Coverage(NamedTuple):
     too_few: bool
 
 
+class Cause(NamedTuple):
+    """What lies behind a result: its ``kind``, and the drivers or columns that it ``concerns``."""
+
+    kind: str
+    concerns: tuple[str, ...] = ()
+
+
 class Verdict(NamedTuple):
-    """All that is said of a model: its ``main`` loss and, for prices, its bands."""
+    """All that is said of a model: its ``main`` loss and, for prices, its bands.
+
+    Attributes:
+        hurdles: Its squared errors against each naive forecast that is not the benchmark.
+        textbook: Its bands against those of ``garch`` or ``ewma``.
+        doubt: Why a win is not believed.
+        reason: What accounts for one that is.
+    """
 
     model: str
     benchmark: str
     main: Comparison
     bands: Comparison = Comparison(())
     coverage: Coverage | None = None
+    hurdles: Mapping[str, Comparison] = {}
+    textbook: Mapping[str, Comparison] = {}
+    doubt: Cause | None = None
+    reason: Cause | None = None
+
+    @property
+    def naive(self) -> bool:
+        """Whether the model is itself a forecast that takes no skill."""
+        return self.model == BENCHMARK or self.model in NAIVE
+
+    @property
+    def cleared(self) -> list[StepTest]:
+        """The steps at which it is better than the benchmark and every naive forecast."""
+        return [] if self.naive else [t for t in self.main.better if self._clears(t.step)]
+
+    @property
+    def won(self) -> list[StepTest]:
+        """Those steps, unless the result is too good to believe."""
+        return [] if self.doubt else self.cleared
+
+    @property
+    def hardest(self) -> str:
+        """The naive forecast that was hardest to beat, where it did best against the benchmark."""
+        tests = self.cleared or self.main.better or self.main.judged or self.main.tests
+        ratios = self._naive_ratios(min(tests, key=lambda test: test.ratio).step) if tests else {}
+        return max(ratios, key=ratios.__getitem__, default=BENCHMARK)
+
+    def _clears(self, step: int) -> bool:
+        """A naive forecast that did worse than no-change is beaten along with it."""
+        ratios = self._naive_ratios(step)
+        return all(
+            any(test.step == step for test in each.better)
+            for name, each in self.hurdles.items()
+            if ratios.get(name, 0) >= ratios.get(BENCHMARK, 0)
+        )
+
+    def _naive_ratios(self, step: int) -> dict[str, float]:
+        own = {self.benchmark: self.main} if self.benchmark in (BENCHMARK, *NAIVE) else {}
+        compared = (own | dict(self.hurdles)).items()
+        return {name: t.ratio for name, each in compared for t in each.tests if t.step == step}
 
 
-def price_verdict(model: str, tracks: Sequence[Track]) -> Verdict:
+def price_verdict(model: str, tracks: Sequence[Track], benchmark: str = BENCHMARK) -> Verdict:
     """Judge a model's forecasts of one series, by RMSE and by pinball loss."""
-    points = Comparison.of(tracks, [track.squared_errors() for track in tracks], power=0.5)
-    bands = Comparison.of(tracks, [track.pinball_losses() for track in tracks], power=1)
-    return Verdict(model, BENCHMARK, points, bands, _coverage(tracks))
+    return Verdict(model, benchmark, by_rmse(tracks), by_pinball(tracks), _coverage(tracks))
+
+
+def by_rmse(tracks: Sequence[Track], in_turn: bool = False) -> Comparison:
+    """Compare a model's point forecasts with the benchmark's."""
+    return Comparison.of(tracks, [track.squared_errors() for track in tracks], 0.5, in_turn)
+
+
+def by_pinball(tracks: Sequence[Track]) -> Comparison:
+    """Compare its bands likewise."""
+    return Comparison.of(tracks, [track.pinball_losses() for track in tracks], power=1)
 
 
 def probability_verdicts(scores: pd.DataFrame, benchmark: str, step: int) -> dict[tuple, Verdict]:

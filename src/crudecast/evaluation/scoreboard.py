@@ -1,15 +1,20 @@
 """Scores, significance tests and verdicts for a backtest table, always beside no-change."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from crudecast.evaluation.comparisons import Verdict, price_verdict
-from crudecast.evaluation.tracks import BENCHMARK, Track, model_columns, tracks
+from crudecast.evaluation.comparisons import Verdict
+from crudecast.evaluation.hurdles import history_in, naive_columns
+from crudecast.evaluation.plausibility import Circumstances
+from crudecast.evaluation.standings import standings_of
+from crudecast.evaluation.tracks import BENCHMARK, Track, is_outlook, model_columns, tracks
+from crudecast.forecasters.point.naive import NAIVE
+from crudecast.market.history import History
 from crudecast.scores import bands, coverage, point, significance
 from crudecast.scores.undefined import mean, ratio
 
@@ -18,7 +23,20 @@ LABELS = ["unique_id", "model", "step"]
 SCORES = ["n", "rmse", "mae", "mape", "r2", "var", "u1", "u2"]
 SHARES = ["bias-share", "variance-share", "covariance-share"]
 BAND_SCORES = ["picp", "pinaw", "cwc", "winkler"]
-TESTS = ["n", "u2", "dm", "dm-holm", "cw", "pt", "pinball-ratio", "dm-pinball", "mcs", "in-mcs"]
+TESTS = [
+    "n",
+    "u2",
+    "rmse-ratio",
+    "dm",
+    "dm-holm",
+    "cw",
+    "pt",
+    "pinball-ratio",
+    "dm-pinball",
+    "mcs",
+    "in-mcs",
+]
+_FEWEST_JUDGED_ON = 250
 BAND_TESTS = ["kupiec", "christoffersen"]
 
 Row = dict[str, Any]
@@ -42,9 +60,33 @@ class Scoreboard:
         frame: Columns ``unique_id, ds, cutoff, y, no-change`` and each model's ``<model>``,
             ``<model>-lo-80``, ``<model>-hi-80`` and so on. A row's step is its date's rank within
             its cutoff, unless there is a ``step`` column.
+        benchmark: The model that every pairwise test is against.
+        histories: By ``unique_id``, the series with its drivers. One that is not here is pieced
+            together from the frame.
+        replayed: Whether those are all that the models were given.
     """
 
     frame: pd.DataFrame
+    benchmark: str = BENCHMARK
+    histories: Mapping[str, History] = field(default_factory=dict)
+    replayed: bool = False
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The frame, with a column for each other naive forecast that suits a series."""
+        found: dict[str, list[pd.Series]] = {}
+        frame = self.frame.reset_index(drop=True)
+        for name, rows in frame.groupby("unique_id", sort=False):
+            if history := self._histories.get(name):
+                for column, values in naive_columns(rows, history).items():
+                    found.setdefault(column, []).append(values)
+        added = {column: pd.concat(parts) for column, parts in found.items()}
+        return frame.assign(
+            **{
+                name: frame[name].fillna(each) if name in frame else each
+                for name, each in added.items()
+            }
+        )
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -78,9 +120,10 @@ class Scoreboard:
     def tests(self) -> pd.DataFrame:
         """P-values for each ``unique_id``, ``model`` and ``step``; NaN where there is no test.
 
-        Against no-change: ``dm`` (Diebold-Mariano on squared errors, two-sided), ``dm-holm``
-        (adjusted for the number of steps), ``cw`` (Clark-West), ``pt`` (Pesaran-Timmermann) and
-        ``dm-pinball``, with ``u2`` and ``pinball-ratio`` to show which way a difference runs.
+        Against the benchmark: ``dm`` (Diebold-Mariano on squared errors, two-sided), ``dm-holm``
+        (adjusted for the number of steps), ``cw`` (Clark-West) and ``dm-pinball``, with
+        ``rmse-ratio`` and ``pinball-ratio`` to show which way a difference runs. Against chance:
+        ``pt`` (Pesaran-Timmermann).
         Among all models: ``mcs`` and ``in-mcs``, for the 95% model confidence set. For each
         band: ``kupiec-95``, ``christoffersen-95`` and so on.
         """
@@ -100,22 +143,52 @@ class Scoreboard:
     @cached_property
     def standings(self) -> dict[tuple[str, str], Verdict]:
         """The verdict on each ``unique_id`` and ``model``."""
-        own: dict[tuple[str, str], list[Track]] = {
-            (unique_id, model): []
-            for unique_id, series in self.frame.groupby("unique_id", sort=False)
-            for model in model_columns(series.columns)
-            if series[model].notna().any()
-        }
+        own: dict[str, list[Track]] = {}
         for track in self._tracks:
-            own[track.unique_id, track.model].append(track)
-        return {key: price_verdict(key[1], found) for key, found in own.items()}
+            own.setdefault(track.unique_id, []).append(track)
+        return {
+            (name, model): verdict
+            for name, rows in self.table.groupby("unique_id", sort=False)
+            for model, verdict in standings_of(
+                rows, own.get(name, []), self.benchmark, self._circumstances(name, rows)
+            ).items()
+        }
+
+    @cached_property
+    def best(self) -> pd.DataFrame:
+        """For each ``unique_id`` and ``step``, the ``model`` with the least RMSE.
+
+        ``rmse-ratio`` and ``dm-holm`` set it against the benchmark. ``level-with`` lists the others
+        in the model confidence set, so it is ``significant`` only if there are none.
+        """
+        rows = []
+        for (name, step), rivals in self.tests.groupby(["unique_id", "step"], sort=False):
+            # Of those that tie, a naive forecast has the better claim.
+            skilled = ~rivals["model"].isin([BENCHMARK, *NAIVE])
+            ranked = rivals.assign(skilled=skilled).sort_values(["rmse-ratio", "skilled"])
+            first, rest = ranked.iloc[0], ranked.iloc[1:]
+            level = rest["model"][rest["in-mcs"].fillna(True)]
+            alone = len(rest) > 0 and level.empty
+            rows.append(
+                (name, step, *first[["model", "rmse-ratio", "dm-holm"]], alone, ", ".join(level))
+            )
+        columns = [
+            "unique_id",
+            "step",
+            "model",
+            "rmse-ratio",
+            "dm-holm",
+            "significant",
+            "level-with",
+        ]
+        return pd.DataFrame(rows, columns=columns)
 
     def first_step(self, unique_id: str) -> FirstStep:
         """Follow one series' forecasts at their first step through time."""
         rows = self.frame[self.frame["unique_id"] == unique_id].dropna(subset="y")
         rows = rows.sort_values("ds").drop_duplicates("cutoff").set_index("ds")
         levels = model_columns(self.frame.columns)
-        rivals = [model for model in levels if model != BENCHMARK] or [BENCHMARK]
+        rivals = [model for model in levels if model not in (BENCHMARK, *NAIVE)] or [BENCHMARK]
         errors = rows[list(levels)].sub(rows["y"], axis=0) ** 2
         outside = {
             level: rows["y"][(rows["y"] < rows[lower]) | (rows["y"] > rows[upper])]
@@ -135,7 +208,28 @@ class Scoreboard:
 
     @cached_property
     def _tracks(self) -> list[Track]:
-        return list(tracks(self.frame))
+        return list(tracks(self.table, self.benchmark))
+
+    @cached_property
+    def _histories(self) -> dict[str, History]:
+        """Each series up to its last outcome. An outlook has the last close for no-change."""
+        if is_outlook(self.frame):
+            return {}
+        return {
+            name: self.histories[name].upto(rows["ds"].max().to_datetime64())
+            if name in self.histories
+            else history_in(rows)
+            for name, rows in self.frame.groupby("unique_id", sort=False)
+        }
+
+    def _circumstances(self, name: str, rows: pd.DataFrame) -> Circumstances | None:
+        if not (history := self._histories.get(name)):
+            return None
+        since = len(history) - int(history.dates.searchsorted(rows["cutoff"].min().to_datetime64()))
+        history = history.tail(max(since, _FEWEST_JUDGED_ON))
+        if self.replayed:
+            return Circumstances(history, "known")
+        return Circumstances(history, "ours" if model_columns(rows)[BENCHMARK] else "unknown")
 
     def _by_level(self, names: list[str]) -> list[str]:
         return [f"{name}-{level:g}" for level in self._levels for name in names]
@@ -178,8 +272,9 @@ def _tests(track: Track) -> Row:
     y, forecast, no_change, overlap = track.y, track.point, track.no_change, track.overlap
     ours, theirs = track.pinball_losses()
     row = _labels(track) | {
+        "rmse-ratio": point.theil_u2(y, forecast, track.benchmark),
         "dm": significance.diebold_mariano(*track.squared_errors(), overlap).pvalue,
-        "cw": significance.clark_west(y, forecast, no_change, overlap).pvalue,
+        "cw": significance.clark_west(y, forecast, track.benchmark, overlap).pvalue,
         "pt": significance.pesaran_timmermann(y - no_change, forecast - no_change, overlap).pvalue,
         "pinball-ratio": ratio(ours.sum(), theirs.sum()),
         "dm-pinball": significance.diebold_mariano(ours, theirs, overlap).pvalue,

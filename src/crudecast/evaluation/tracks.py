@@ -30,6 +30,7 @@ class Track:
 
     Attributes:
         bands: Bounds by level; NaN in rows where the model gave none.
+        benchmark: The forecast that it is tested against, which by default is ``no_change``.
         regime: 0, 1 or 2 for the calm, middle and wild thirds; NaN before volatility is known.
     """
 
@@ -42,7 +43,8 @@ class Track:
     ds: Dates
     y: Floats
     no_change: Floats
-    no_change_bands: Bounds
+    benchmark: Floats
+    benchmark_bands: Bounds
     regime: Floats
 
     def where(self, keep: Bools) -> "Track":
@@ -56,7 +58,7 @@ class Track:
             k: v[keep] for k, v in vars(self).items() if isinstance(v, np.ndarray)
         }
         return replace(
-            self, **arrays, bands=cut(self.bands), no_change_bands=cut(self.no_change_bands)
+            self, **arrays, bands=cut(self.bands), benchmark_bands=cut(self.benchmark_bands)
         )
 
     @cached_property
@@ -73,17 +75,17 @@ class Track:
         return self if complete.all() else self.where(complete)
 
     def squared_errors(self) -> tuple[Floats, Floats]:
-        """Give the model's and no-change's squared errors."""
-        return (self.y - self.point) ** 2, (self.y - self.no_change) ** 2
+        """Give the model's and the benchmark's squared errors."""
+        return (self.y - self.point) ** 2, (self.y - self.benchmark) ** 2
 
     def pinball_losses(self) -> tuple[Floats, Floats]:
-        """Give the model's and no-change's pinball losses, on the levels and rows they share."""
-        levels = sorted(self.bands.keys() & self.no_change_bands.keys())
+        """Give the model's and the benchmark's pinball losses, on shared levels and rows."""
+        levels = sorted(self.bands.keys() & self.benchmark_bands.keys())
         if not levels:
             return np.empty(0), np.empty(0)
         ours = band_pinball(self.y, self.point, {level: self.bands[level] for level in levels})
         theirs = band_pinball(
-            self.y, self.no_change, {level: self.no_change_bands[level] for level in levels}
+            self.y, self.benchmark, {level: self.benchmark_bands[level] for level in levels}
         )
         shared = np.isfinite(ours + theirs)
         return ours[shared], theirs[shared]
@@ -131,7 +133,7 @@ def steps(frame: pd.DataFrame) -> pd.Series:
     return frame.groupby(["unique_id", "cutoff"])["ds"].rank(method="dense").astype(int)
 
 
-def tracks(frame: pd.DataFrame) -> Iterator[Track]:
+def tracks(frame: pd.DataFrame, benchmark: str = BENCHMARK) -> Iterator[Track]:
     """Split a backtest table by series, then model, then step, leaving out empty tracks."""
     models = model_columns(frame.columns)
     for unique_id, rows in frame.assign(step=steps(frame)).groupby("unique_id", sort=False):
@@ -149,12 +151,13 @@ def tracks(frame: pd.DataFrame) -> Iterator[Track]:
             "ds": rows["ds"].to_numpy("datetime64[us]"),
             "y": rows["y"].to_numpy(float),
             "no_change": rows[BENCHMARK].to_numpy(float),
-            "no_change_bands": bands[BENCHMARK],
+            "benchmark": rows[benchmark].to_numpy(float),
+            "benchmark_bands": bands[benchmark],
             "regime": _regimes(rows),
         }
         for model in models:
             point = rows[model].to_numpy(float)
-            known = np.isfinite(common["y"] + point + common["no_change"])
+            known = np.isfinite(common["y"] + point + common["no_change"] + common["benchmark"])
             for number in np.unique(step[known]):
                 whole = Track(unique_id, model, int(number), point, bands[model], **common)
                 yield whole.where(known & (step == number))

@@ -8,6 +8,7 @@ import numpy as np
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
+from crudecast.feeds.averages import at_period_ends
 from crudecast.feeds.bridge import bridged
 from crudecast.feeds.cleaning import new_york_day
 from crudecast.feeds.curve_sources import Curves, front_of
@@ -18,6 +19,7 @@ from crudecast.feeds.rows import NothingYet
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import look_up
 from crudecast.feeds.sources.opening import open_beside
+from crudecast.market.averaging import AVERAGE, period_means
 from crudecast.market.calendars import DAY
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
@@ -35,6 +37,7 @@ def load(
     options: Loading = Loading(),
     *,
     usual: bool = False,
+    ends: bool = False,
     live: bool = False,
     replay: bool = True,
     months: int = 0,
@@ -47,6 +50,7 @@ def load(
     Args:
         source: What ``read_series`` takes, or a History, which can only be cut at ``as_of``.
         usual: Whether a named source brings its usual drivers, as far as they can be had.
+        ends: Whether averages are dated by their periods' ends, as they are with ``usual``.
         live: The answer is for today, so a stale price may be bridged to the newest day. A named
             spot source is, by its own futures, unless ``bridge`` says otherwise.
         replay: Whether a service's target stops at what it had published by ``as_of``, which
@@ -87,6 +91,9 @@ def load(
                 extra[name] = _read_driver(name, name, options)
         except InputError as error:
             targets = [target.noting(f"Carried on without {name}. {error}") for target in targets]
+    if usual or ends:
+        beside = [each for each in (extra | drivers).values() if each]
+        targets = [at_period_ends(target, beside, today) for target in targets]
     curves = Curves.read(targets[0], options, months if live else 0, lone)
     targets = [curves.claim(target) for target in targets]
     extra = {name: curves.rolled(each) for name, each in extra.items()}
@@ -209,6 +216,8 @@ def _history(
     for name, quotes in drivers.items():
         columns[DRIVER + name], own = _driver(name, quotes, lags.get(name), target)
         markets[name] = own
+        if target.calendar.slow and own.calendar.bars_per_year > target.calendar.bars_per_year:
+            columns[AVERAGE + name] = period_means(target.dates, own.dates, own.known, own.close)
         if np.nan_to_num(rolls := own.columns.get(ROLL, 0)).any():
             known = own.known.searchsorted(target.dates, "right")
             columns[ROLLED + name] = np.append(0, np.nancumsum(rolls))[known]

@@ -16,10 +16,22 @@ class MemberRecord(NamedTuple):
 
 
 class Members(NamedTuple):
-    """A shrinkage combination's members, and whether any has ``earned`` a weight at any step."""
+    """A shrinkage combination's members, and whether any has ``earned`` a weight at any step.
+
+    They move the forecast from ``base``, the naive forecast that suits the series.
+    """
 
     records: Sequence[MemberRecord]
     earned: bool
+    base: str = "no-change"
+
+
+class Tuning(NamedTuple):
+    """Each candidate's mean loss over so many cutoffs, at a tuned model's last refit."""
+
+    model: str
+    losses: Mapping[str, float]
+    cutoffs: int
 
 
 class Pending(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from crudecast.engine import Model, Point, Quantiles
@@ -11,6 +12,7 @@ from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.density.conformal import Conformal
 from crudecast.forecasters.density.mxq import Mxq
 from crudecast.forecasters.density.resampled import Bootstrap, Kde
+from crudecast.forecasters.density.rivals import Ewma, Garch
 from crudecast.forecasters.direction.classifiers import CLASSIFIERS
 from crudecast.forecasters.events.moves import EVENT_MODELS
 from crudecast.forecasters.plugins import as_model, find
@@ -21,9 +23,10 @@ from crudecast.forecasters.point.dmkl import Dmkl
 from crudecast.forecasters.point.learning import Cnn, Gru, Kelm, Lstm
 from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
-from crudecast.forecasters.point.naive import BENCHMARK, NoChange
+from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, NoChange
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.stacks import Blend, Stack
+from crudecast.forecasters.tuning import Tuned, TunedBands
 from crudecast.options import names
 
 DEFAULT = "auto"
@@ -40,6 +43,8 @@ MODELS: dict[str, Model] = {
     **{f"m{key}": Blend(members=group, label=f"m{key}") for key, group in _GROUPS.items()},
     **{f"mx{key}": Stack(members=group, label=f"mx{key}") for key, group in _GROUPS.items()},
     **{model.name: model for model in (Dmkl(), Linear(), PassThrough(), Arima(), Ffnn(), Grnn())},
+    **{model.name: model for model in (Garch(), Ewma())},
+    **NAIVE,
 }
 
 FAMILIES = {"forecast": MODELS, "direction": CLASSIFIERS, "events": EVENT_MODELS}
@@ -134,13 +139,57 @@ def with_bands(model: Model, interval: str | None = None) -> Model:
     return INTERVALS[interval](centre=model)
 
 
+def column_of(name: Any, given: Any) -> str:
+    """Give the column of the model so named, be it one of those ``given`` or any other."""
+    if not isinstance(name, str):
+        raise InputError(
+            f"{flag('benchmark')} takes a name. Put the model among {flag('model')}'s, and name it."
+        )
+    return name if name in choose(given) else _label(name)
+
+
 def beside_benchmark(
-    given: Any, interval: str | None, preset: str | None, settings: Mapping[str, Any] | None
+    given: Any,
+    interval: str | None,
+    preset: str | None,
+    settings: Mapping[str, Any] | None,
+    tune: Mapping[str, Sequence[Any]] | None = None,
+    benchmark: str = BENCHMARK,
 ) -> dict[str, Model]:
-    """Give the models asked for, with their bands, and no-change beside them."""
+    """Give the models asked for, with their bands, and beside them the benchmark and no-change.
+
+    Args:
+        tune: Settings whose values each model that has them chooses among. No-change never does.
+    """
     banded = {name: with_bands(model, interval) for name, model in choose(given).items()}
-    banded.setdefault(BENCHMARK, with_bands(MODELS[BENCHMARK]))
-    return configured(banded, preset, settings)
+    for name in (benchmark, BENCHMARK):
+        if name not in banded:
+            banded[name] = with_bands(resolve(name))
+    models = configured(banded, preset, settings)
+    if not tune:
+        return models
+    grid = [dict(zip(tune, values, strict=True)) for values in product(*tune.values())]
+    tunable = {name: model for name, model in banded.items() if name != BENCHMARK} or banded
+    variants = [configured(banded, preset, {**(settings or {}), **point}) for point in grid]
+    labels = tuple(", ".join(f"{key}={value}" for key, value in each.items()) for each in grid)
+    tuned = {name: _tuned(tuple(each[name] for each in variants), labels) for name in tunable}
+    return models | tuned
+
+
+def _tuned(candidates: tuple[Any, ...], labels: tuple[str, ...]) -> Model:
+    """Where only the centres differ, bands go round the choice, and so allow for its errors."""
+    first = candidates[0]
+    if len(set(candidates)) == 1:
+        return first
+    centre = getattr(first, "centre", first)
+    if isinstance(first, Bands) and centre.gives is Point:
+        centres = tuple(each.centre for each in candidates)
+        if all(replace(each, centre=centre) == first for each in candidates):
+            return replace(
+                first, centre=Tuned(candidates=centres, labels=labels, refit=centre.refit)
+            )
+    refit = first.refit if centre.refit == "year" else centre.refit
+    return TunedBands(candidates=candidates, labels=labels, refit=refit)
 
 
 def of_family(

@@ -70,6 +70,11 @@ class Calendar:
         return self.frequency in ("hourly", "intraday")
 
     @property
+    def slow(self) -> bool:
+        """Whether a bar lasts a week or more."""
+        return not (self.intraday or self.frequency == "daily")
+
+    @property
     def bars_per_year(self) -> int:
         """The usual number of bars in a year."""
         if self.intraday:

@@ -9,20 +9,21 @@ from crudecast.errors import flag
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
-from crudecast.views.verdicts import sentence
+from crudecast.views.verdicts import best_sentence, sentence
 from crudecast.views.view import MOST_DETAILED
 from crudecast.views.wording import series_prefix
 
 _POINT = ["n", "rmse", "mae", "mape", "r2", "var", "u1", "u2"]
 _SHARES = ["bias-share", "variance-share", "covariance-share"]
-_TESTS = ["u2", "dm", "dm-holm", "cw", "pt", "dm-pinball", "in-mcs"]
-_FORMATS = {"mape": ".2%", "r2": ".3f", "var": ".4f", "u1": ".4f", "u2": ".3f"}
+_TESTS = ["rmse-ratio", "dm", "dm-holm", "cw", "pt", "dm-pinball", "in-mcs"]
+_FORMATS = {"mape": ".2%", "r2": ".3f", "var": ".4f", "u1": ".4f", "u2": ".3f", "rmse-ratio": ".3f"}
 _MOST_TESTED = 5
 
 
 def verdicts(board: Scoreboard) -> list[str]:
-    """One sentence for each series and model; no-change's only where it stands alone."""
-    rivals = {key: each for key, each in board.standings.items() if each.model != BENCHMARK}
+    """One sentence for each series and model; a naive one's only where there is no other."""
+    rivals = {key: each for key, each in board.standings.items() if not each.naive}
+    rivals = {key: each for key, each in rivals.items() if each.model != board.benchmark} or rivals
     series = board.frame["unique_id"].unique()
     shown = (rivals or board.standings).items()
     return [series_prefix(name, series) + sentence(each) for (name, _), each in shown]
@@ -50,9 +51,70 @@ def score_tables(board: Scoreboard) -> list[Block]:
         blocks.append(table("Bands", scores, bands))
     if scores["unique_id"].nunique() > _MOST_TESTED:
         return [*blocks, Text(f"`crudecast score FILE {flag('table')} tests` gives every test.")]
-    if len(tests := board.tests[board.tests["model"] != BENCHMARK]):
-        blocks.append(table("Against no-change (p-values)", tests, _TESTS))
+    if len(tests := board.tests[board.tests["model"] != board.benchmark]):
+        blocks.append(table(f"Against {board.benchmark} (p-values)", tests, _TESTS))
+        blocks.append(Table("Key to the tests", _key(board.benchmark), page_only=True))
     return blocks
+
+
+def best_at_each_step(board: Scoreboard) -> Iterator[Block]:
+    """For the first few series: who had the least error, whether by more than luck, and a chart."""
+    series = board.frame["unique_id"].unique()
+    if len(series) > _MOST_TESTED or board.tests["model"].nunique() < 2:
+        return
+    for name in series[:MOST_DETAILED]:
+        best, tests = (each[each["unique_id"] == name] for each in (board.best, board.tests))
+        if best.empty:
+            continue
+        ratios = tests.pivot(index="step", columns="model", values="rmse-ratio")
+        traces = [
+            Trace(model, ratios[model].dropna(), "guide" if model == board.benchmark else "dots")
+            for model in tests["model"].unique()
+        ]
+        title = series_prefix(name, series) + best_sentence(best)
+        yield Chart(
+            title, "Steps ahead", f"RMSE over {board.benchmark}'s (lower is better)", traces
+        )
+        shown = pd.DataFrame(
+            {
+                "step": best["step"],
+                "best": best["model"],
+                f"RMSE over {board.benchmark}'s": best["rmse-ratio"],
+                "significantly the best": best["significant"].map({True: "yes", False: "no"}),
+                "cannot be told from": best["level-with"],
+            }
+        )
+        title = series_prefix(name, series) + "The best model at each step"
+        yield Table(title, shown, {shown.columns[2]: ".3f"}, page_only=True)
+
+
+def _key(benchmark: str) -> pd.DataFrame:
+    rows = [
+        ("RMSE-ratio", "Not a test", f"Under 1, the model's errors are smaller than {benchmark}'s"),
+        (
+            "DM",
+            "Diebold-Mariano",
+            f"Its squared errors differ from {benchmark}'s by more than luck",
+        ),
+        (
+            "DM-holm",
+            "The same, after Holm",
+            "That holds though several steps were tried; verdicts rest on this",
+        ),
+        (
+            "CW",
+            "Clark-West",
+            f"It knows something that {benchmark} does not, though it may still miss by more",
+        ),
+        ("PT", "Pesaran-Timmermann", "It calls rises and falls better than chance"),
+        (
+            "DM-pinball",
+            "Diebold-Mariano on pinball loss",
+            f"Its bands score differently from {benchmark}'s",
+        ),
+        ("in MCS", "Model confidence set, 95%", "Yes means that it cannot be told from the best"),
+    ]
+    return pd.DataFrame(rows, columns=["column", "test", "a p-value under 0.05 means"])
 
 
 def split_tables(board: Scoreboard, page_only: bool) -> list[Block]:

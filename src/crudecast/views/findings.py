@@ -12,6 +12,11 @@ from crudecast.views import wording
 
 _SELECTED = "What dmkl selected for the next step"
 _LAG = "The skill comes from the time that this price takes to follow its drivers."
+_BASES = {
+    "averaged-walk": "that of an averaged random walk, whose last move carries on by a quarter",
+    "past-mean": "a return toward the series' mean",
+    "last-close": "the period's last close",
+}
 _BARS = {
     "daily": "day",
     "weekly": "week",
@@ -50,7 +55,7 @@ def pending(found: Sequence[object], history: History, drivers: str = "") -> str
 def summary(finding: object, history: History, trailing: bool = False) -> Iterator[Block]:
     """Give what is worth a few lines under a forecast; its price may be ``trailing`` a cost."""
     match finding:
-        case findings.Members(records, earned):
+        case findings.Members(records, earned, base):
             frame = pd.DataFrame(
                 records, columns=["member", "weight", "cutoffs", "RMSE over no-change"]
             )
@@ -58,12 +63,19 @@ def summary(finding: object, history: History, trailing: bool = False) -> Iterat
             yield Table("Members, one step ahead", frame, formats)
             if history.estimated[-1]:
                 yield Text("The last price is an estimate that already holds the drivers' moves.")
+            elif not earned and base in _BASES:
+                yield Text(f"No member has earned a weight, so the forecast is {_BASES[base]}.")
             elif not earned:
                 yield Text("No member has earned a weight, so no move is forecast.")
             elif trailing:
                 yield Text(_LAG)
             elif history.drivers or "high" in history.columns:
                 yield Text(wording.NO_SIGNAL)
+        case findings.Tuning(model, losses, cutoffs):
+            frame = pd.DataFrame(losses.items(), columns=["setting", "loss over the best's"])
+            frame.iloc[:, 1] /= min(losses.values()) or 1
+            title = f"{model}'s last tuning, on {counted(cutoffs, 'cutoff')}"
+            yield Table(title, frame, {frame.columns[1]: ".3f"})
         case findings.BlendWeights(weights):
             frame = pd.DataFrame(weights, columns=["member", "weight"])
             yield Table("The blend's weights", frame, {"weight": ".1%"})

@@ -27,11 +27,11 @@ class ScoresView(View):
         return evidence.verdicts(self.result.scoreboard)[0]
 
     def blocks(self) -> Iterator[Block]:
-        yield from _verdicts_and_scores(self.result)
+        yield from _verdicts_and_scores(self.result, self.on_page)
         yield from evidence.split_tables(self.result.scoreboard, page_only=False)
 
-    def details(self) -> Iterable[Block]:
-        return evidence.record_charts(self.result.scoreboard)
+    def details(self) -> Iterator[Block]:
+        yield from evidence.record_charts(self.result.scoreboard)
 
 
 class BacktestView(View):
@@ -43,7 +43,7 @@ class BacktestView(View):
         return evidence.verdicts(self.result.scoreboard)[0]
 
     def blocks(self) -> Iterable[Block]:
-        return _verdicts_and_scores(self.result)
+        return _verdicts_and_scores(self.result, self.on_page)
 
     def details(self) -> Iterator[Block]:
         return evidence.record_charts(self.result.scoreboard, self.result.histories[0].unit)
@@ -127,8 +127,10 @@ class ForecastView(View):
         return " ".join(filter(None, said))
 
 
-def _verdicts_and_scores(result: "Backtest | Scores") -> Iterator[Block]:
+def _verdicts_and_scores(result: "Backtest | Scores", on_page: bool) -> Iterator[Block]:
     yield from map(Text, evidence.verdicts(result.scoreboard)[1:])
+    if on_page:
+        yield from evidence.best_at_each_step(result.scoreboard)
     yield from evidence.score_tables(result.scoreboard)
 
 

@@ -12,6 +12,7 @@ from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule, setting
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
+from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, Mean
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.stacks import Combination
 from crudecast.market.history import History
@@ -20,17 +21,35 @@ from crudecast.scores.undefined import ratio
 _FEWEST_CASES = 20
 _DOUBT, _RECENT_DOUBT = 3.0, 1.5
 """The t statistics under which the whole record, and the last few weeks, count for nothing."""
+_BESIDE_BASE = 1.5
+"""The same for what a regularised member adds to a naive forecast other than no-change."""
 _TEMPERING = 0.25
 """Errors cluster, so a record holds about this share of the evidence that its length suggests."""
 _FAINT = 0.12
 """A move of this share of the usual costs under 1% of RMSE even if it is pure noise."""
+_ALL_THE_WAY = 0.85
+"""Above this share of the way to the mean, estimating it costs more than it saves."""
 _HEAD_START = 2.0
 """The log odds on pass-through against another member, before their records are compared."""
+
+
+class AutoFit(Fit):
+    """The naive forecast that it starts from, and the share of its move that each step takes."""
+
+    base: str
+    shares: Floats
+
+    def changes(self, history: History) -> Floats:
+        """Give that forecast's changes from each row: (rows, horizon)."""
+        moves = NAIVE[self.base].moves(history) if self.base in NAIVE else np.zeros(len(history))
+        return np.outer(moves, self.shares)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Combination):
     """A shrinkage combination: no-change, moved as far as its members' records have earned.
+
+    Where another naive forecast suits the series and has done better, it starts from that.
 
     Each step's one-bar change is regressed on what a member forecast for it. The slope, shrunk to
     nothing unless it stands clear of its standard error, is the member's weight. It must do so
@@ -62,20 +81,26 @@ class Auto(Combination):
         rows = max(shorter.values())
         return Reach(minimum=1, prices=rows + MEMORY, record=rows, shorter=shorter)
 
-    def fit(self, history: History, job: Job) -> Fit:
+    def fit(self, history: History, job: Job) -> AutoFit:
         notes = [
             f"{member.name} is left out until the series has {needed} rows"
             for member in self.members
             if len(history) < (needed := member.reach(job).minimum) and member.applies_to(history)
         ]
-        return Fit(notes=notes)
+        base, shares = _best_naive(history, job.horizon)
+        used = NAIVE[base].driver(history) if base in NAIVE else None
+        return AutoFit(base=base, shares=shares, notes=notes, drivers=[used] if used else [])
 
-    def predict(self, fit: Fit, history: History, job: Job) -> Point:
-        today = np.diff(np.nan_to_num(panel.member_changes(history.tail(1))[0]), prepend=0)
-        return Point(history.close[-1] + (self.weights(history, job) * today).sum(axis=0).cumsum())
+    def predict(self, fit: AutoFit, history: History, job: Job) -> Point:
+        base = fit.changes(history)
+        today = np.diff(
+            np.nan_to_num(panel.member_changes(history.tail(1))[0] - base[-1]), prepend=0
+        )
+        earned = (self.weights(history, base) * today).sum(axis=0).cumsum()
+        return Point(history.close[-1] + base[-1] + earned)
 
-    def explain(self, fit: Fit, history: History, job: Job) -> list[Members]:
-        weights, naive = self.weights(history, job), history.outcomes(1)[:, 0]
+    def explain(self, fit: AutoFit, history: History, job: Job) -> list[Members]:
+        weights, naive = self.weights(history, fit.changes(history)), history.outcomes(1)[:, 0]
         missed, records = naive[:, None] - panel.member_changes(history)[:, :, 0], []
         members = self.needs_on(history).values()
         for member, weight, errors in zip(members, weights, missed.T, strict=True):
@@ -83,12 +108,12 @@ class Auto(Combination):
                 known = np.flatnonzero(np.isfinite(errors))[-self.record :]
                 u2 = ratio((errors[known] ** 2).sum(), (naive[known] ** 2).sum()) ** 0.5
                 records.append(MemberRecord(member.name, weight[0], len(known), u2))
-        return [Members(records, bool(weights.any()))]
+        return [Members(records, bool(weights.any()), fit.base)]
 
-    def weights(self, history: History, job: Job) -> Floats:
+    def weights(self, history: History, base: Floats) -> Floats:
         """Each walked member's weight at the last row, (members, horizon); at most one in all."""
         members = self.needs_on(history).values()
-        whole = _Evidence.of(history, job.horizon)
+        whole = _Evidence.of(history, base)
         slope, error = whole.slope()
         enough = whole.known.sum(axis=0) >= _FEWEST_CASES
         proven = _shrunk(slope, error, _DOUBT) * enough
@@ -103,8 +128,13 @@ class Auto(Combination):
         uncontradicted = slope + 2 * error > likely
         faint = np.minimum(likely, recent.faint_weight()) * uncontradicted
         follows = np.array([[isinstance(each, PassThrough)] for each in members])
+        own = np.maximum(strong, faint)
+        if base.any():
+            # What is left beside another base is a small part of a lag like pass-through's.
+            shown = _shrunk(*whole.slope(), np.maximum(doubts, _BESIDE_BASE)) * enough
+            own = np.maximum(strong, (shown * uncontradicted)[:, :1] * plausible)
         first = np.maximum(strong, likely * uncontradicted)[:, :1]
-        earned = np.where(follows, first * plausible, np.maximum(strong, faint))
+        earned = np.where(follows, first * plausible, own)
 
         # Members that work tend to say the same thing, so they share one weight between them.
         merit = _TEMPERING * recent.log_likelihood(likely) + _HEAD_START * follows
@@ -112,17 +142,17 @@ class Auto(Combination):
 
 
 class _Evidence(NamedTuple):
-    """One-bar changes, as forecast and as they were: (rows, members, horizon); 0 where unknown."""
+    """One-bar changes beyond the base's, forecast and real: (rows, members, horizon); else 0."""
 
     forecast: Floats
     outcome: Floats
     known: Bools
 
     @classmethod
-    def of(cls, history: History, horizon: int) -> "_Evidence":
+    def of(cls, history: History, base: Floats) -> "_Evidence":
         typical = typical_move(history)[:, None, None]
-        forecast = np.diff(panel.member_changes(history), prepend=0) / typical
-        outcome = np.diff(history.outcomes(horizon), prepend=0)[:, None] / typical
+        forecast = np.diff(panel.member_changes(history) - base[:, None], prepend=0) / typical
+        outcome = np.diff(history.outcomes(base.shape[1]) - base, prepend=0)[:, None] / typical
         known = np.isfinite(forecast + outcome)
         forecast, outcome = (
             np.where(known, np.clip(v, -OUTLIER, OUTLIER), 0) for v in (forecast, outcome)
@@ -149,6 +179,32 @@ class _Evidence(NamedTuple):
         """That of the outcomes given the weighted forecasts, less that given no change."""
         left = _total((self.outcome - weights * self.forecast) ** 2) / _total(self.outcome**2)
         return -self.known.sum(axis=0) / 2 * np.log(left)
+
+
+def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:
+    """Find the suitable naive forecast with the best record, and each step's share of its move.
+
+    The others hold for every step or for none, but a series may take many steps to its mean.
+    """
+    best = BENCHMARK, np.zeros(horizon)
+    suitable = [each for each in NAIVE.values() if each.suits(history)]
+    if not suitable:
+        return best
+    typical = typical_move(history)[:, None]
+    outcomes = np.clip(history.outcomes(horizon) / typical, -2 * OUTLIER, 2 * OUTLIER)
+    known = np.isfinite(outcomes)
+    known[: _FEWEST_CASES // 2] = False
+    outcomes = np.where(known, outcomes, 0)
+    least = (outcomes[:, 0] ** 2).sum()
+    for naive in suitable:
+        moves = np.clip(naive.moves(history)[:, None] / typical, -2 * OUTLIER, 2 * OUTLIER) * known
+        shares = np.ones(horizon)
+        if isinstance(naive, Mean):
+            shares = np.clip((moves * outcomes).sum(axis=0) / _total(moves**2), 0, 1)
+            shares = np.where(shares > _ALL_THE_WAY, 1, np.maximum.accumulate(shares))
+        if (loss := ((outcomes - shares * moves)[:, 0] ** 2).sum()) < least:
+            best, least = (naive.name, shares), loss
+    return best
 
 
 def _total(squares: Floats) -> Floats:

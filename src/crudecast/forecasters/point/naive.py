@@ -1,13 +1,24 @@
-"""The benchmark that every forecast stands beside."""
+"""The forecasts that take no skill: no-change, and its like for series that are no plain walk."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule
+from crudecast.market.averaging import AVERAGE, AVERAGES_TO
+from crudecast.market.character import FEWEST_MOVES, keeps_returning, persistence, tamed
 from crudecast.market.history import History
 
 BENCHMARK = "no-change"
+WINDOW = 1250
+"""The rows from which a series' mean and its kind are read."""
+
+_WORKING = 2 - np.sqrt(3)
+"""The moving-average term that gives changes an autocorrelation of a quarter."""
+_ECHOES = _WORKING * (-_WORKING) ** np.arange(12)
+_PERSISTENT = 0.125
+"""Halfway from a plain walk's autocorrelation to an averaged one's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +36,111 @@ class NoChange(Model):
 
     def predict(self, fit: Fit, history: History, job: Job) -> Point:
         return Point(np.full(job.horizon, history.close[-1]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naive(Model):
+    """A forecast that needs no skill on the series that it suits. It is the same at every step."""
+
+    refit: Schedule = "year"
+
+    def suits(self, history: History) -> bool:
+        """Tell whether a model must beat it on this series."""
+        raise NotImplementedError
+
+    def driver(self, history: History) -> str | None:
+        """Name the driver that it reads, if any."""
+        return None
+
+    def moves(self, history: History) -> Floats:
+        """Give the change that it forecasts from each row, on that row and earlier ones."""
+        raise NotImplementedError
+
+    def reach(self, job: Job) -> Reach:
+        return Reach(minimum=1, prices=WINDOW)
+
+    def fit(self, history: History, job: Job) -> Fit:
+        used = self.driver(history)
+        return Fit(drivers=[used] if used else [])
+
+    def predict(self, fit: Fit, history: History, job: Job) -> Point:
+        return Point(np.full(job.horizon, history.close[-1] + self.moves(history)[-1]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AveragedWalk(Naive):
+    """The best forecast of a random walk's period averages, from those alone (Working, 1960)."""
+
+    @property
+    def name(self) -> str:
+        return "averaged-walk"
+
+    def suits(self, history: History) -> bool:
+        if history.calendar.slow:
+            return True
+        moves = history.moves[-WINDOW:]
+        return persistence(moves) > max(_PERSISTENT, 3 / np.sqrt(len(moves)))
+
+    def moves(self, history: History) -> Floats:
+        return np.convolve(np.nan_to_num(history.moves), _ECHOES)[: len(history)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean(Naive):
+    """The mean of the last 1,250 prices, for a series that keeps returning to it."""
+
+    @property
+    def name(self) -> str:
+        return "past-mean"
+
+    def suits(self, history: History) -> bool:
+        return keeps_returning(history.held[-WINDOW:])
+
+    def moves(self, history: History) -> Floats:
+        prices = history.held - history.held[0]
+        return _trailing_sums(prices) / _trailing_sums(np.ones(len(prices))) - prices
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastClose(Naive):
+    """For a period's average, the last close of the driver that averages to it."""
+
+    @property
+    def name(self) -> str:
+        return "last-close"
+
+    def driver(self, history: History) -> str | None:
+        """Name the driver whose averages move most as the series does, if any comes close."""
+        own = tamed(history.moves[-WINDOW:])
+        likeness = {
+            name: own @ tamed(np.diff(averages, prepend=np.nan)[-WINDOW:])
+            for name, averages in history.group(AVERAGE).items()
+        }
+        alike = [name for name in likeness if likeness[name] > AVERAGES_TO]
+        return max(alike, key=likeness.__getitem__, default=None)
+
+    def suits(self, history: History) -> bool:
+        return self.driver(history) is not None
+
+    def moves(self, history: History) -> Floats:
+        if (name := self.driver(history)) is None:
+            return np.zeros(len(history))
+        averages = history[AVERAGE + name]
+        changes = np.diff(averages, prepend=np.nan)
+        known = np.isfinite(changes + history.moves)
+        # The slope is 1 for the series' own daily prices, and otherwise converts their unit.
+        products, squares = (
+            _trailing_sums(np.where(known, changes * each, 0)) for each in (history.moves, changes)
+        )
+        enough = (known.cumsum() >= FEWEST_MOVES / 2) & (squares > 0)
+        slope = np.divide(products, squares, out=np.zeros(len(history)), where=enough)
+        return slope * np.nan_to_num(history.drivers[name] - averages)
+
+
+NAIVE: dict[str, Naive] = {each.name: each for each in (LastClose(), Mean(), AveragedWalk())}
+
+
+def _trailing_sums(values: Floats) -> Floats:
+    sums = values.cumsum()
+    sums[WINDOW:] -= sums[:-WINDOW].copy()
+    return sums

@@ -1,0 +1,44 @@
+"""What kind of series some prices are: smooth or rough, returning or wandering."""
+
+import numpy as np
+
+from crudecast.arrays import Floats
+
+FEWEST_MOVES = 20
+_CLIP = 4.0
+_RETURNING = 80.0
+"""A random walk's statistic is about 10, and passes this in under one sample in 10,000."""
+
+
+def tamed(moves: Floats) -> Floats:
+    """Centre the known moves, clip them at four mean absolute ones, and scale them to unit norm.
+
+    Unknown moves become zero, so the product of two such series is their correlation.
+    """
+    known = np.isfinite(moves)
+    if known.sum() < FEWEST_MOVES:
+        return np.zeros(len(moves))
+    centred = np.where(known, moves - np.median(moves[known]), 0)
+    limit = _CLIP * np.abs(centred[known]).mean()
+    clipped = np.clip(centred, -limit, limit)
+    clipped[known] -= clipped[known].mean()
+    return clipped / (np.linalg.norm(clipped) or 1)
+
+
+def persistence(moves: Floats) -> float:
+    """The correlation of each move with the last: 0 for a random walk, 0.25 for its averages."""
+    unit = tamed(moves)
+    return float(unit[1:] @ unit[:-1])
+
+
+def keeps_returning(prices: Floats) -> bool:
+    """Tell a series that keeps coming back to its mean, by Sargan and Bhargava's test on ranks.
+
+    Example:
+        >>> noise = np.random.default_rng(0).normal(size=200)
+        >>> keeps_returning(noise), keeps_returning(noise.cumsum())
+        (True, False)
+    """
+    ranks = np.sort(prices).searchsorted(prices).astype(float)
+    spread = ((ranks - ranks.mean()) ** 2).sum()
+    return bool(len(ranks) * (np.diff(ranks) ** 2).sum() > _RETURNING * spread)

@@ -1,0 +1,235 @@
+"""Series with nothing to forecast never earn a win, and real leads keep theirs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crudecast
+from tests.markets import QUIET, lead_and_follower, walk_prices
+
+LINEAR = {"model": "auto,linear", "settings": {"members": "linear"}, "horizon": 2} | QUIET
+WALKS = {
+    "plain": lambda seed: walk_prices(600, seed),
+    "averaged": lambda seed: walk_prices(3000, seed).resample("W-FRI").mean(),
+    "smoothed": lambda seed: walk_prices(604, seed).rolling(5, center=True).mean().dropna(),
+    "differenced": lambda seed: np.log(walk_prices(601, seed)).diff().dropna(),
+}
+
+
+def backtest(prices, cutoffs=350, **options):
+    return crudecast.backtest(prices, start=prices.index[-cutoffs], **LINEAR | options)
+
+
+def verdicts(result):
+    return result.scoreboard.verdicts.set_index("model")
+
+
+def table(prices, **forecasts):
+    """One step ahead, as another tool would lay it out."""
+    columns = {"ds": prices.index, "cutoff": prices.index.to_series().shift(), "y": prices}
+    return pd.DataFrame({"unique_id": "x"} | columns | forecasts).dropna()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", WALKS)
+def test_random_walks_win_no_more_than_once_in_forty(kind):
+    wins = sum(verdicts(backtest(WALKS[kind](seed)))["skill"] for seed in range(40))
+    assert wins[["auto", "linear"]].max() <= 1
+
+
+BEST = {
+    "plain": lambda p: p.shift() + 0.02 * p.diff().shift(),
+    "averaged": lambda p: p.shift() + 0.25 * p.diff().shift(),
+    "smoothed": lambda p: p.shift() + 0.8 * p.diff().shift(),
+    "differenced": lambda p: 0 * p,
+}
+
+
+@pytest.mark.parametrize("kind", WALKS)
+def test_nor_do_they_in_another_tools_table(kind):
+    series = map(WALKS[kind], range(40))
+    tables = [table(p, model=BEST[kind](p)).assign(unique_id=n) for n, p in enumerate(series)]
+    board = crudecast.score(pd.concat(tables)).scoreboard
+    found = [each for each in board.standings.values() if each.model == "model"]
+    assert sum(bool(each.won) for each in found) <= 1
+    if kind != "plain":  # No-change alone is beaten often.
+        assert sum(bool(each.main.better) for each in found) > 20
+
+
+@pytest.mark.parametrize(
+    ("kind", "naive", "words"),
+    [
+        ("averaged", "averaged-walk", "the averaged walk"),
+        ("differenced", "past-mean", "the past mean"),
+    ],
+)
+def test_the_hardest_naive_forecast_is_shown_and_auto_matches_it(kind, naive, words):
+    result = backtest(WALKS[kind](3))
+    rmse = result.scoreboard.scores.query("step == 1").set_index("model")["rmse"]
+    assert rmse[naive] < 0.99 * rmse["no-change"]
+    assert rmse["auto"] < 1.003 * rmse[naive]
+    assert words in result.answer()
+    assert not verdicts(result)["skill"].any()
+
+
+def test_monthly_averages_are_held_to_the_last_close_of_their_daily_prices(tmp_path):
+    daily = walk_prices(5000, end="2020-12-31")
+    monthly = daily.resample("ME").mean()[1:]
+    result = backtest(monthly, 150, drivers={"daily": daily})
+    frame = result.to_frame()
+    closes = daily.resample("ME").last()[frame["cutoff"]]
+    np.testing.assert_allclose(frame["last-close"], closes)
+    np.testing.assert_allclose(frame["auto"], closes, rtol=0.02)
+    assert "no better than the period's last close" in verdicts(result)["verdict"]["linear"]
+    result.save(tmp_path / "saved.csv")
+    assert not verdicts(crudecast.score(tmp_path / "saved.csv"))["skill"].any()
+
+
+def test_a_driver_in_another_unit_gives_the_same_last_close():
+    daily = walk_prices(2500, end="2020-12-31")
+    monthly = daily.resample("ME").mean()[1:]
+    options = {"model": "last-close", "settings": None}
+    frames = [backtest(monthly, 30, drivers={"d": daily / k}, **options).frame for k in (1, 42)]
+    np.testing.assert_allclose(*(each["last-close"] for each in frames))
+    assert (frames[0]["last-close"] != frames[0]["no-change"]).all()
+
+
+def test_a_smoothed_price_is_called_too_good():
+    said = backtest(WALKS["smoothed"](0)).answer()
+    assert "too good" in said
+    assert "smoothed" in said
+    assert "has beaten" not in said
+
+
+@pytest.mark.parametrize("window", [2, 3, 5])
+def test_so_is_a_smoothed_weekly_one(window):
+    weekly = walk_prices(3000).resample("W-FRI").last().rolling(window, center=True).mean().dropna()
+    assert "look smoothed" in verdicts(backtest(weekly))["verdict"]["linear"]
+
+
+def test_a_smoothed_price_is_not_excused_by_the_price_it_was_made_from():
+    raw = walk_prices(604)
+    smooth = raw.rolling(5, center=True).mean().dropna()
+    assert "look smoothed" in backtest(smooth, drivers={"raw": raw}).answer()
+
+
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.95])
+@pytest.mark.parametrize("name", ["mine", "auto"])
+def test_a_forecast_that_holds_its_outcome_is_called_that(share, name):
+    prices = walk_prices(500)
+    leaky = share * prices + (1 - share) * prices.shift()
+    said = crudecast.score(table(prices, **{name: leaky})).answer()
+    assert "too good" in said
+    assert "its own outcome" in said
+
+
+def test_stale_repeats_are_named():
+    true = walk_prices(900)
+    stale = true.where(np.random.default_rng(1).random(900) < 0.5).ffill()
+    said = crudecast.score(table(stale, mine=(true + stale).shift() / 2)).answer()
+    assert "stale repeats" in said
+
+
+def test_a_driver_that_holds_later_prices_is_named():
+    prices = walk_prices(500)
+    early = backtest(prices, 200, drivers={"early": prices.shift(-1).dropna()})
+    assert "the driver early holds the outcome" in verdicts(early)["verdict"]["linear"]
+    trend = prices.rolling(5, center=True, min_periods=1).mean()
+    smooth = backtest(prices, 200, drivers={"trend": trend})
+    assert "the driver trend looks smoothed" in verdicts(smooth)["verdict"]["linear"]
+
+
+def test_a_price_that_follows_a_market_keeps_its_win_with_the_reason(tmp_path):
+    lead, follower = lead_and_follower(600)
+    result = backtest(follower, drivers={"brent": lead})
+    assert "has beaten no-change" in result.answer()
+    assert "from following brent" in result.answer()
+    result.save(tmp_path / "ours.csv")
+    assert "has beaten no-change" in crudecast.score(tmp_path / "ours.csv").answer()
+
+    theirs = result.to_frame()[["unique_id", "ds", "cutoff", "y"]].assign(
+        arx=result.frame["linear"]
+    )
+    assert "too good" in crudecast.score(theirs).answer()
+    explained = crudecast.score(theirs, data=follower, drivers={"brent": lead}).answer()
+    assert "has beaten no-change" in explained
+    assert "from following brent" in explained
+
+
+def test_a_posted_price_keeps_its_win_from_its_own_past():
+    moves = pd.Series(np.random.default_rng(0).normal(0, 0.1, 700)).ewm(alpha=0.4).mean()
+    pump = pd.Series(
+        5 + moves.cumsum().to_numpy() / 3, pd.date_range("2008-01-07", periods=700, freq="7D")
+    )
+    said = backtest(pump, 500).answer()
+    assert "has beaten no-change" in said
+    assert "hardest naive forecast was the averaged walk" in said
+    assert "posted price" in said
+
+
+def test_averages_at_sparse_cutoffs_need_their_prices():
+    weekly = walk_prices(30_000, level=1e3).resample("W-FRI").mean().pipe(np.log)
+    sparse = table(weekly, model=BEST["averaged"](weekly)).assign(**{"no-change": weekly.shift()})[
+        ::3
+    ]
+    assert "--data" in crudecast.score(sparse).answer()
+    assert "no better than the averaged walk" in crudecast.score(sparse, data=weekly).answer()
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "json", "parquet"])
+def test_a_backtest_fed_a_decomposition_says_so(ending, tmp_path):
+    prices, path = walk_prices(300), tmp_path / f"parts.{ending}"
+    parts = crudecast.decompose(prices, method="vmd", settings={"modes": 3}, progress=False)
+    parts.save(path)
+    assert parts.label.startswith("Hindsight")
+    few = {"start": prices.index[-40], "model": "linear", "horizon": 1} | QUIET
+    fed = crudecast.backtest(prices, drivers={"trend": f"{path}#vmd-mode-1"}, **few)
+    assert "fed hindsight" in fed.answer()
+    assert "vmd-mode-2" in crudecast.backtest(path, column="vmd-mode-2", **few).answer()
+    assert "hindsight" not in crudecast.backtest(path, **few).answer()
+
+
+def test_every_pairwise_test_is_against_the_benchmark():
+    lead, follower = lead_and_follower()
+    result = backtest(follower, 150, drivers={"lead": lead}, benchmark="Linear", model="auto")
+    frame = result.frame.groupby("cutoff").head(1).dropna(subset="y")
+    errors = frame[["auto", "linear", "no-change"]].sub(frame["y"], axis=0) ** 2
+    tests = result.scoreboard.tests.query("step == 1").set_index("model")
+    expected = (errors.mean() / errors["linear"].mean()) ** 0.5
+    np.testing.assert_allclose(tests["rmse-ratio"][expected.index], expected)
+    assert np.isnan(tests["dm"]["linear"])
+    assert tests["dm"]["no-change"] < 0.001
+    assert result.answer().startswith("auto is no better than linear")
+    again = crudecast.score(result.frame, benchmark="linear").scoreboard.tests
+    again = again.query("step == 1").set_index("model").loc[tests.index]
+    pd.testing.assert_frame_equal(again, tests)
+    with pytest.raises(crudecast.InputError, match="Did you mean 'linear'"):
+        crudecast.score(result.frame, benchmark="linaer")
+
+
+def test_beating_a_poor_benchmark_is_no_skill():
+    prices = walk_prices(400)
+    forecasts = {"fair": prices.shift() + 0.01, "poor": prices.shift(5)}
+    found = verdicts(crudecast.score(table(prices, **forecasts), benchmark="poor"))
+    assert not found["skill"].any()
+    assert found["verdict"]["fair"].startswith("fair is no better than no-change")
+    assert "times poor's at step 1" in found["verdict"]["fair"]
+
+
+def test_the_page_names_the_best_model_at_each_step():
+    lead, follower = lead_and_follower()
+    result = backtest(follower, 150, drivers={"lead": lead}, model="linear", settings=None)
+    best = result.scoreboard.best.set_index("step")
+    assert best.loc[1, ["model", "significant"]].tolist() == ["linear", True]
+    titles = [getattr(block, "title", "") for block in result.document(True).blocks]
+    assert any(each.startswith("linear has the least error at every step") for each in titles)
+    assert "Key to the tests" in titles
+    walk = backtest(walk_prices(), 150, model="linear", settings=None).scoreboard.best
+    assert not walk["significant"].any()
+
+
+def test_every_nth_cutoff_is_the_same_forecast():
+    options = {"model": "linear", "settings": None}
+    whole, some = (backtest(walk_prices(), 100, every=n, **options).frame for n in (1, 7))
+    kept = whole[whole["cutoff"].isin(whole["cutoff"].unique()[::7])]
+    pd.testing.assert_frame_equal(some, kept.reset_index(drop=True))
