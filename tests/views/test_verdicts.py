@@ -3,12 +3,17 @@ import pytest
 
 from crudecast.api.result import WordedScoreboard
 from tests.evaluation.test_scoreboard import backtest, walk
+from tests.markets import history_of
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def sentences(table):
-    return WordedScoreboard(table).verdicts.set_index("model")["verdict"]
+    """The verdicts, given the market that closes later, which is what the seer reads."""
+    first = table.drop_duplicates("cutoff").set_index("cutoff")
+    tip = 100 + (first["seer"] - first["no-change"]).cumsum()
+    histories = {"oil": history_of(first["no-change"], drivers={"tip": tip})}
+    return WordedScoreboard(table, histories=histories).verdicts.set_index("model")["verdict"]
 
 
 def test_yesterdays_price_plus_noise_is_no_better_despite_its_r2():
