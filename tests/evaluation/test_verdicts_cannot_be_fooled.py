@@ -5,15 +5,10 @@ import pandas as pd
 import pytest
 
 import crudecast
+from benchmarks.verdicts import WALKS, wins
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 LINEAR = {"model": "auto,linear", "settings": {"members": "linear"}, "horizon": 2} | QUIET
-WALKS = {
-    "plain": lambda seed: walk_prices(600, seed),
-    "averaged": lambda seed: walk_prices(3000, seed).resample("W-FRI").mean(),
-    "smoothed": lambda seed: walk_prices(604, seed).rolling(5, center=True).mean().dropna(),
-    "differenced": lambda seed: np.log(walk_prices(601, seed)).diff().dropna(),
-}
 
 
 def backtest(prices, cutoffs=350, **options):
@@ -33,8 +28,8 @@ def table(prices, **forecasts):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", WALKS)
 def test_random_walks_win_no_more_than_once_in_forty(kind):
-    wins = sum(verdicts(backtest(WALKS[kind](seed)))["skill"] for seed in range(40))
-    assert wins[["auto", "linear"]].max() <= 1
+    counts = wins(kind, range(40), jobs=1, settings={"members": "linear"})
+    assert max(counts["auto has beaten"], counts["linear has beaten"]) <= 1
 
 
 BEST = {

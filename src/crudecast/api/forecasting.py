@@ -96,9 +96,9 @@ def _walk(
     run: Run[Any], cutoffs: Cutoffs, benchmark: str = BENCHMARK
 ) -> tuple[list[Record], dict[str, Model], dict[str, Any]]:
     request = run.request
-    choices = (request.model, request.interval, request.preset, request.settings, request.tune)
+    choices = (request.model, request.interval, request.preset, request.settings)
     benchmark = registry.column_of(benchmark, request.model)
-    models = registry.beside_benchmark(*choices, benchmark)
+    models = registry.beside_benchmark(*choices, tune=request.tune, benchmark=benchmark)
     records = run.walk(models, request.horizon, cutoffs, level=request.level[-1], lenient=True)
     tables = [forecast_table(record, models, request.level) for record in records]
     histories = {record.history.name: record.history for record in records}

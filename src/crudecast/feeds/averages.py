@@ -74,5 +74,5 @@ def _likeness(target: Quotes, ends: Dates, drivers: list[Quotes]) -> float:
     for driver in drivers:
         changes = np.diff(period_means(ends, driver.dates, driver.dates, driver.close))
         first = np.flatnonzero(np.isfinite(changes))[:_FIRST_PERIODS]
-        best = max(best, tamed(changes[first]) @ tamed(np.diff(target.close)[first]))
+        best = max(best, float(tamed(changes[first]) @ tamed(np.diff(target.close)[first])))
     return best

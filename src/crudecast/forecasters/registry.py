@@ -153,6 +153,7 @@ def beside_benchmark(
     interval: str | None,
     preset: str | None,
     settings: Mapping[str, Any] | None,
+    *,
     tune: Mapping[str, Sequence[Any]] | None = None,
     benchmark: str = BENCHMARK,
 ) -> dict[str, Model]:

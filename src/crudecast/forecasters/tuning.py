@@ -55,7 +55,7 @@ class Tuned(Model):
         outcomes = history.close[:, None] + history.outcomes(job.horizon)
         sizes = np.outer(typical_move(history), np.sqrt(np.arange(1, job.horizon + 1)))
         losses = self.losses((outcomes[..., None] - rows) / sizes[..., None])
-        shared = np.isfinite(losses).all(axis=0)
+        shared = np.isfinite(losses.sum(axis=0))
         if not shared.any():
             raise ArithmeticError("the candidates share no record")
         means = losses[:, shared].mean(axis=1)

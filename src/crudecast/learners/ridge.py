@@ -9,20 +9,29 @@ _BEND = 1.345 / 0.6745
 
 
 def robust_ridge(x: Floats, y: Floats, ridge: float | None = None) -> Floats:
-    """Huber slopes through the origin, by reweighted least squares.
+    """Huber slopes through the origin, by reweighted least squares, for each column of ``y``.
 
     Unless it is given, the ridge follows MacKay's (1992) evidence rule: slight where the inputs
     explain much, and without limit where they explain nothing.
     """
-    weights, penalty = np.ones(len(y)), 1.0 if ridge is None else ridge
+    targets, whole = np.ascontiguousarray(np.atleast_2d(y.T)), x.T @ x
+    weights, middle = np.ones_like(targets), [(len(y) - 1) // 2, len(y) // 2]
+    penalty = np.full(len(targets), 1.0 if ridge is None else ridge)
     for _ in range(15):
-        gram = x.T * weights @ x
-        inverse = np.linalg.inv(gram + penalty * np.eye(len(gram)))
-        slopes = inverse @ (x.T @ (weights * y))
-        misses = np.abs(y - x @ slopes)
-        bend = _BEND * np.median(misses) + 1e-12
+        grams = np.array([whole - _excess(x, each) for each in weights])
+        inverse = np.linalg.inv(grams + penalty[:, None, None] * np.eye(len(whole)))
+        slopes = (inverse @ ((weights * targets) @ x)[..., None])[..., 0]
+        misses = np.abs(targets - slopes @ x.T)
+        bend = _BEND * np.sort(misses)[:, middle].mean(axis=1, keepdims=True) + 1e-12
         weights = bend / np.maximum(misses, bend)
         if ridge is None:
-            used, noise = np.trace(inverse @ gram), weights @ misses**2 / len(y)
-            penalty = np.clip(used * noise / (slopes @ slopes + 1e-30), 1e-3, 1e9)
-    return slopes
+            used, noise = (inverse * grams).sum(axis=(1, 2)), (weights * misses**2).mean(axis=1)
+            penalty = np.clip(used * noise / ((slopes**2).sum(axis=1) + 1e-30), 1e-3, 1e9)
+    return slopes.T.reshape(x.shape[1], *y.shape[1:])
+
+
+def _excess(x: Floats, weights: Floats) -> Floats:
+    """What down-weighting takes from the Gram matrix. It touches only about a fifth of the rows."""
+    rows = np.flatnonzero(weights < 1)
+    scaled = x[rows] * np.sqrt(1 - weights[rows, None])
+    return scaled.T @ scaled

@@ -69,7 +69,7 @@ class Garch(Model):
         with warnings.catch_warnings(action="ignore"):  # Convergence is read from the result.
             from arch import arch_model
 
-            model = arch_model(returns / unit, mean="Zero", o=1, dist="t", rescale=False)
+            model = arch_model(returns / unit, mean="zero", o=1, dist="t", rescale=False)
             found = model.fit(disp="off", show_warning=False)
         fit = GarchFit(parameters=found.params.to_numpy()[:4], unit=unit)
         if found.convergence_flag:

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from crudecast.arrays import Bools, Floats
+from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule, setting
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
+from crudecast.forecasters.point.evidence import Evidence
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, Mean
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.stacks import Combination
@@ -113,20 +112,27 @@ class Auto(Combination):
     def weights(self, history: History, base: Floats) -> Floats:
         """Each walked member's weight at the last row, (members, horizon); at most one in all."""
         members = self.needs_on(history).values()
-        whole = _Evidence.of(history, base)
+        seen = (
+            panel.member_changes(history),
+            base,
+            np.nan_to_num(history.moves),
+            typical_move(history),
+        )
+        whole = Evidence.of(*seen)
         slope, error = whole.slope()
-        enough = whole.known.sum(axis=0) >= _FEWEST_CASES
+        enough = whole.cases >= _FEWEST_CASES
         proven = _shrunk(slope, error, _DOUBT) * enough
         # A regularised member has already shrunk away what its longer window could not show.
         doubts = np.array([[1 if each.regularised else _DOUBT] for each in members])
         likely = _shrunk(slope, error, doubts) * enough
         plausible = np.clip(slope + error, 0, 1)
 
-        recent = whole.last(self.record)
-        slope, error = recent.slope(self.half_life)
+        newest = [each[-self.record :] for each in seen]
+        recent = Evidence.of(*newest)
+        slope, error = Evidence.of(*newest, half_life=self.half_life).slope()
         strong = np.minimum(proven, _shrunk(slope, error, _RECENT_DOUBT))
         uncontradicted = slope + 2 * error > likely
-        faint = np.minimum(likely, recent.faint_weight()) * uncontradicted
+        faint = np.minimum(likely, _FAINT * recent.size()) * uncontradicted
         follows = np.array([[isinstance(each, PassThrough)] for each in members])
         own = np.maximum(strong, faint)
         if base.any():
@@ -138,47 +144,9 @@ class Auto(Combination):
 
         # Members that work tend to say the same thing, so they share one weight between them.
         merit = _TEMPERING * recent.log_likelihood(likely) + _HEAD_START * follows
-        return earned * softmax(np.where(earned > 0, merit, -1e9), axis=0)
-
-
-class _Evidence(NamedTuple):
-    """One-bar changes beyond the base's, forecast and real: (rows, members, horizon); else 0."""
-
-    forecast: Floats
-    outcome: Floats
-    known: Bools
-
-    @classmethod
-    def of(cls, history: History, base: Floats) -> "_Evidence":
-        typical = typical_move(history)[:, None, None]
-        forecast = np.diff(panel.member_changes(history) - base[:, None], prepend=0) / typical
-        outcome = np.diff(history.outcomes(base.shape[1]) - base, prepend=0)[:, None] / typical
-        known = np.isfinite(forecast + outcome)
-        forecast, outcome = (
-            np.where(known, np.clip(v, -OUTLIER, OUTLIER), 0) for v in (forecast, outcome)
-        )
-        return cls(forecast, outcome, known)
-
-    def last(self, rows: int) -> "_Evidence":
-        return _Evidence(self.forecast[-rows:], self.outcome[-rows:], self.known[-rows:])
-
-    def slope(self, half_life: float = np.inf) -> tuple[Floats, Floats]:
-        """The slope of outcomes on forecasts, and White's standard error for it."""
-        age = np.arange(len(self.forecast))[::-1, None, None]
-        weighted = 0.5 ** (age / half_life) * self.forecast
-        spread = _total(weighted * self.forecast)
-        slope = (weighted * self.outcome).sum(axis=0) / spread
-        misses = self.outcome - slope * self.forecast
-        return slope, np.sqrt(((weighted * misses) ** 2).sum(axis=0)) / spread
-
-    def faint_weight(self) -> Floats:
-        """The weight at which a member's moves are still faint."""
-        return _FAINT * np.sqrt(_total(self.outcome**2) / _total(self.forecast**2))
-
-    def log_likelihood(self, weights: Floats) -> Floats:
-        """That of the outcomes given the weighted forecasts, less that given no change."""
-        left = _total((self.outcome - weights * self.forecast) ** 2) / _total(self.outcome**2)
-        return -self.known.sum(axis=0) / 2 * np.log(left)
+        merit = np.where(earned > 0, merit, -1e9)
+        odds = np.exp(merit - merit.max(axis=0))
+        return earned * odds / odds.sum(axis=0)
 
 
 def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:
@@ -200,15 +168,13 @@ def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:
         moves = np.clip(naive.moves(history)[:, None] / typical, -2 * OUTLIER, 2 * OUTLIER) * known
         shares = np.ones(horizon)
         if isinstance(naive, Mean):
-            shares = np.clip((moves * outcomes).sum(axis=0) / _total(moves**2), 0, 1)
+            shares = np.clip(
+                (moves * outcomes).sum(axis=0) / np.maximum((moves**2).sum(axis=0), 1e-18), 0, 1
+            )
             shares = np.where(shares > _ALL_THE_WAY, 1, np.maximum.accumulate(shares))
         if (loss := ((outcomes - shares * moves)[:, 0] ** 2).sum()) < least:
             best, least = (naive.name, shares), loss
     return best
-
-
-def _total(squares: Floats) -> Floats:
-    return np.maximum(squares.sum(axis=0), 1e-18)
 
 
 def _shrunk(slope: Floats, error: Floats, doubt: Floats | float) -> Floats:

@@ -29,7 +29,7 @@ class Linear(Lagged):
         return changes | gaps(history, self.gap_half_life) | _bar_shape(history)
 
     def learn(self, x: Floats, y: Floats, seed: int) -> Floats:
-        return np.column_stack([robust_ridge(x, each) for each in y.T])
+        return robust_ridge(x, y)
 
     def apply(self, learnt: Floats, x: Floats) -> Floats:
         return x[0] @ learnt
