@@ -32,6 +32,12 @@ def test_trees_survive_storage():
     assert (Y[:, None] <= bounds).mean(axis=0) == pytest.approx([0.1, 0.9], abs=0.04)
 
 
+def test_a_few_slow_trees_already_hold_the_tails():
+    tails = [0.025, 0.1, 0.9, 0.975]
+    bounds = Runs(X, Y, 0.1, tails).grown(Candidate(5, 2, 0.01, 0.01)).predict(X)
+    assert (Y[:, None] <= bounds).mean(axis=0) == pytest.approx(tails, abs=0.01)
+
+
 def test_the_space_spans_the_papers_bounds():
     space = Space(trees=1000, depth=100)
     assert space.candidate(np.zeros(4)) == pytest.approx((1, 1, 0.01, 0.01))

@@ -53,7 +53,7 @@ class Space:
 
 
 class Booster:
-    """Boosted trees that start from zero, for the mean or for some quantiles."""
+    """Boosted trees for the mean, which start from zero, or for quantiles, from the sample's."""
 
     def __init__(self, trees: xgboost.Booster) -> None:
         self._trees = trees
@@ -82,6 +82,8 @@ class Runs:
         self._fixed["min_child_weight"] = max(round(leaf * len(y)), 1)
         if len(quantiles):
             self._fixed |= {"objective": "reg:quantileerror", "quantile_alpha": np.array(quantiles)}
+            # From 3.4 on, XGBoost takes steps too short to get from zero to a tail in a few trees.
+            self._fixed["base_score"] = np.quantile(y, quantiles).tolist()
         self._runs: dict[tuple, xgboost.Booster] = {}
 
     def grown(self, candidate: Candidate) -> Booster:
