@@ -8,12 +8,17 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+import crudecast
 from crudecast.errors import InputError
+from crudecast.formulas import guarded, unguarded
 from crudecast.report import files
 from crudecast.report.files import as_json, as_text, check_destination, write_table
 from tests.report.documents import AWKWARD, study
+from tests.views.scored import forecasts
 
 FRAME = pd.DataFrame(
     {
@@ -26,9 +31,7 @@ FRAME = pd.DataFrame(
 )
 WORDS = pd.DataFrame({"=name": AWKWARD})
 READERS = {
-    ".csv": lambda path: pd.read_csv(
-        path, parse_dates=["ds", "hour"], float_precision="round_trip"
-    ),
+    ".csv": lambda path: pd.read_csv(path, parse_dates=["ds", "hour"]),
     ".json": lambda path: pd.read_json(path, convert_dates=["ds", "hour"], precise_float=True),
     ".parquet": pd.read_parquet,
     ".XLSX": lambda path: pd.read_excel(path, engine="openpyxl"),
@@ -59,6 +62,59 @@ def test_csv_disarms_formulas_but_not_numbers():
     text = as_text(pd.DataFrame({"=name": texts}), "csv")
     read = pd.read_csv(io.StringIO(text))["'=name"].tolist()
     assert read == ["'=1+1", "'@A1", "'-1+A1", "' +A1", *texts[4:8], "a =1"]
+
+
+@given(st.text("'=+-@ \t1.e%a", max_size=6))
+@example("'=1")
+def test_the_guard_comes_off_exactly(text):
+    assert unguarded(guarded(text)) == text
+
+
+NAMES = [
+    *("NA", "N/A", "nan", "null", "None", "#N/A", "007", "1e3", "1.50", "TRUE", "2020-01-01", "-"),
+    *("-spread", "'-spread", "'24 strip", "=1+1", "@a", "+b", " padded ", "-1", 'a,"b"', "a\nb"),
+    *("lead_time", "date", "_x0041_", "Brent €"),
+]
+
+
+@pytest.mark.parametrize("ending", READERS)
+def test_any_name_of_a_series_or_model_is_read_back_as_written(tmp_path, ending):
+    path, one = tmp_path / f"table{ending}", forecasts(dict.fromkeys(NAMES, 1), cutoffs=2, steps=1)
+    # Alone in its column, a name is likelier to be taken for a number or a date.
+    for names in (NAMES, ["007"], ["NA"], ["TRUE"], ["2020-01-01"]):
+        frame = pd.concat([one.assign(unique_id=name) for name in names], ignore_index=True)
+        write_table(frame, path)
+        read = files.read_back(path)
+        assert list(read) == list(frame)
+        assert read["unique_id"].tolist() == frame["unique_id"].tolist()
+        assert np.allclose(
+            read[NAMES], frame[NAMES], rtol=1e-15 if ending == ".XLSX" else 0, atol=0
+        )
+
+
+@pytest.mark.parametrize("ending", [*READERS, " whole.json"])
+def test_an_export_scores_as_the_table_itself_does(tmp_path, ending):
+    parts = [forecasts({"-m": 1, "NA": 2}, name, cutoffs=5) for name in ("NA", "-spread")]
+    frame, path = pd.concat(parts, ignore_index=True), tmp_path / f"table{ending}"
+    frame.loc[0, "NA"] = np.nan
+    write_table(frame, path)
+    if "whole" in ending:
+        path.write_text(as_json(study(50), frame))
+    pd.testing.assert_frame_equal(crudecast.score(path).frame, crudecast.score(frame).frame)
+
+
+@pytest.mark.parametrize("ending", [".csv", ".xlsx"])
+def test_another_tools_na_is_still_no_number_and_an_empty_name_is_no_name(tmp_path, ending):
+    path = tmp_path / f"table{ending}"
+    write_table(pd.DataFrame({"unique_id": ["NA", None], "y": ["NA", "1.5"]}), path)
+    assert files.read_back(path).isna().to_numpy().tolist() == [[False, True], [True, False]]
+
+
+@pytest.mark.parametrize("ending", [".md", ".tex"])
+def test_a_rounded_table_is_not_scored(tmp_path, ending):
+    write_table(FRAME, tmp_path / f"table{ending}")
+    with pytest.raises(InputError, match="is for print"):
+        crudecast.score(tmp_path / f"table{ending}")
 
 
 def test_a_workbook_holds_text_as_text(tmp_path):

@@ -1,7 +1,7 @@
 """What every library function returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from crudecast.errors import InputError, unknown
+from crudecast.api.printing import score_names, step_numbers
+from crudecast.errors import InputError, flag
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.frozen import Frozen
@@ -17,6 +18,8 @@ from crudecast.inputs import File, spare
 from crudecast.market.curve import Roll
 from crudecast.redaction import redacted
 from crudecast.report.document import Chart, Document, Fan
+from crudecast.report.print_table import PrintTable
+from crudecast.views.printing import print_table
 from crudecast.views.verdicts import verdict_table
 from crudecast.views.view import View
 
@@ -30,6 +33,7 @@ class Result(Frozen):
         label: A warning that goes on every table and chart; set by hindsight alone.
         tables: Where there are several, each by the name that ``--table`` takes.
         chosen: Which of those was asked for in place of ``frame``.
+        printed: The table for print, if that is the one asked for.
         inputs: The files that were read, which ``save`` and ``report`` refuse to overwrite.
         rolls: By series, what the expiries within the horizon do to the quote.
     """
@@ -43,6 +47,7 @@ class Result(Frozen):
     label: str = ""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     chosen: str | None = None
+    printed: PrintTable | None = None
     inputs: frozenset[File] = frozenset()
     rolls: Mapping[str, Roll] = field(default_factory=dict)
 
@@ -73,17 +78,40 @@ class Result(Frozen):
 
     def document(self, detailed: bool = False) -> Document:
         """Gather the content, for the terminal or, if ``detailed``, for the page."""
-        return self.view(self).document(detailed)
+        whole = self.view(self).document(detailed)
+        if self.printed is None:
+            return whole
+        return replace(whole, blocks=[*whole.blocks, *self.printed.blocks()])
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the table as CSV, JSON, Parquet, xlsx, Markdown or LaTeX, by the path's ending.
+    def to_text(self, format: str) -> str:
+        """Give the table as ``csv``, ``json``, ``markdown`` or ``latex``."""
+        from crudecast.report.files import as_text
 
-        A workbook has that table first, and then a sheet for each of the other ``tables``.
+        if self.printed and format in ("latex", "markdown"):
+            return getattr(self.printed, format)()
+        return as_text(self.exported, format, self.label)
+
+    def save(self, path: str | PathLike[str], chart: str | int | None = None) -> None:
+        """Write the table or a chart, in the format that the path's ending names.
+
+        A table is CSV, JSON, Parquet, xlsx, Markdown or LaTeX. A workbook has that table first,
+        and then a sheet for each of the other ``tables``. A chart is SVG or PDF, and is chosen as
+        for ``plot``.
         """
-        from crudecast.report.files import write_table
+        from crudecast.report import files
 
         spare(self.inputs, path)
-        write_table(self.exported, Path(path), self.label, self.tables)
+        files.check_chart(chart, path)
+        path = files.check_destination(Path(path))
+        ending = path.suffix.lower()
+        if ending in files.FIGURE_ENDINGS:
+            from crudecast.report.figures import drawn
+
+            files.write_file(drawn(self._chart(chart), self.label, ending[1:]), path)
+        elif self.printed and ending in (".md", ".tex"):
+            files.write_file(self.to_text(files.TEXT_ENDINGS[ending]), path)
+        else:
+            files.write_table(self.exported, path, self.label, self.tables)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page."""
@@ -93,16 +121,36 @@ class Result(Frozen):
         spare(self.inputs, path)
         write_file(page(self.document(detailed=True)), Path(path))
 
-    def plot(self, title: str | None = None) -> Any:
-        """Draw the main chart, or the page's chart whose title holds ``title``, with Plotly."""
+    def charts(self) -> dict[int, str]:
+        """Give the titles of the page's charts, by the numbers that ``plot`` and ``save`` take."""
+        return {number: chart.title for number, chart in enumerate(self._charts, 1)}
+
+    def plot(self, title: str | int | None = None) -> Any:
+        """Draw the main chart with Plotly, or the one with that number or words in its title."""
         from crudecast.report.charts import figure
 
+        return figure(self._chart(title), self.label)
+
+    @cached_property
+    def _charts(self) -> list[Fan | Chart]:
         whole = self.document(detailed=True)
-        charts = [b for b in (*whole.blocks, *whole.workings) if isinstance(b, Fan | Chart)]
-        for chart in charts:
-            if (title or "").lower() in chart.title.lower():
-                return figure(chart, self.label)
-        raise unknown("chart", title or "", [chart.title for chart in charts])
+        return [b for b in (*whole.blocks, *whole.workings) if isinstance(b, Fan | Chart)]
+
+    def _chart(self, wanted: str | int | None) -> Fan | Chart:
+        titles, words = self.charts(), str(1 if wanted is None else wanted).lower()
+        if not titles:
+            raise InputError(f"{self.title} has no chart. Save its table instead, such as to .csv.")
+        found = [n for n, title in titles.items() if words in (str(n), title.lower())]
+        # Words that are a number would match any title with a level or a date in it.
+        if not words.isdecimal():
+            found += [n for n, title in titles.items() if words in title.lower()]
+        if not found:
+            listed = "; ".join(f"{number}, {title}" for number, title in titles.items())
+            raise InputError(
+                f"Unknown chart {wanted!r}. Give {flag('chart')} a number or some words of a title:"
+                f" {listed}."
+            )
+        return self._charts[found[0] - 1]
 
     def __repr__(self) -> str:
         from crudecast.report.terminal import render
@@ -128,3 +176,18 @@ class WordedScoreboard(Scoreboard):
     def verdicts(self) -> pd.DataFrame:
         """For each ``unique_id`` and ``model``: ``skill``, and the ``verdict`` in a sentence."""
         return verdict_table(self)
+
+    def for_print(
+        self,
+        scores: str | Sequence[str] | None = None,
+        steps: str | int | Sequence[int] | None = None,
+    ) -> PrintTable:
+        """Lay out some ``scores`` with models down and ``steps`` across, for LaTeX or Markdown.
+
+        By default, RMSE and MAE at every step.
+        """
+        return print_table(
+            self,
+            None if scores is None else score_names(scores, flag("scores")),
+            None if steps is None else step_numbers(steps, flag("steps")),
+        )

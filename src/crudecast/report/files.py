@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
@@ -18,34 +17,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError, flag, unknown
+from crudecast.formulas import guarded, unguarded
 from crudecast.inputs import note_input
-from crudecast.redaction import plain
-from crudecast.report import cells
+from crudecast.report import cells, markup
 from crudecast.report.document import Document, Table
 from crudecast.storage import replacing
 
 TEXT_ENDINGS = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 TABLE_ENDINGS = (*TEXT_ENDINGS, ".parquet", ".xlsx")
+FIGURE_ENDINGS = (".svg", ".pdf")
+OUTPUT_ENDINGS = (*TABLE_ENDINGS, *FIGURE_ENDINGS)
 PAGE_ENDINGS = (".html", ".htm")
 SHEET_ROWS = 1_048_575
-# What a spreadsheet would run as a formula: a leading = + - or @, on anything but a number.
-FORMULA = re.compile(r"(?![+-]?[\d.]*(?:[eE][+-]?\d+)?%?\Z)\s*[=+\-@]")
-LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[]*"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
+_AS_WRITTEN = {"dtype": {"unique_id": str}, "keep_default_na": False, "na_values": [""]}
+_NO_NUMBER = r"#?n/?a|-?nan|<na>|null|none"
 
 
-def check_destination(path: str | Path, endings: Collection[str] = TABLE_ENDINGS) -> Path:
+def check_destination(path: str | Path, endings: Collection[str] = OUTPUT_ENDINGS) -> Path:
     """Refuse, before any work, a file that could not be written afterwards."""
     path = Path(path)
     ending = path.suffix.lower()
@@ -63,7 +52,20 @@ def check_destination(path: str | Path, endings: Collection[str] = TABLE_ENDINGS
             TemporaryFile(dir=target.parent).close()
     if ending == ".parquet" and find_spec("pyarrow") is None:
         raise _unwritable(path, "Parquet needs pyarrow. Run `pip install pyarrow`, or write .csv.")
+    if ending in FIGURE_ENDINGS:
+        from crudecast.report.figures import check_renderer
+
+        check_renderer()
     return path
+
+
+def check_chart(chart: object, path: str | PathLike[str] | None) -> None:
+    """Refuse the choice of a chart where no figure is to be written."""
+    if chart is not None and Path(path or "").suffix.lower() not in FIGURE_ENDINGS:
+        raise InputError(
+            f"{flag('chart')} {chart} chooses a figure to save. Give {flag('output')} a file that"
+            f" ends in {' or '.join(FIGURE_ENDINGS)}, or leave it out."
+        )
 
 
 def write_file(content: str | bytes, path: str | Path) -> None:
@@ -93,7 +95,7 @@ def write_table(
     round for reading and carry it as a line above the table. A workbook also holds the other
     ``sheets``, by name.
     """
-    ending = check_destination(path).suffix.lower()
+    ending = check_destination(path, TABLE_ENDINGS).suffix.lower()
     if ending == ".parquet":
         write_file(_labelled(frame, label).to_parquet(index=False), path)
     elif ending == ".xlsx":
@@ -107,28 +109,28 @@ def write_table(
 
 def read_back(path: str | PathLike[str]) -> pd.DataFrame:
     """Read a table such as ``write_table`` or another tool writes, by the path's ending."""
-    readers: dict[str, Callable[[Any], pd.DataFrame]] = {
-        ".json": partial(pd.read_json, dtype=False, precise_float=True),
+    readers: dict[str, Callable[[Path], pd.DataFrame]] = {
+        ".json": _read_json,
         ".parquet": pd.read_parquet,
-        ".xlsx": partial(pd.read_excel, engine="calamine"),
+        ".xlsx": _read_workbook,
     }
-    as_csv = partial(pd.read_csv, dtype={"unique_id": str})
+    remedy = "Give a CSV, JSON, Parquet or xlsx table of forecasts."
     if re.match(r"\w\w+://", str(path)):
         raise InputError(f"{path} is an address, and forecasts are read from files. Save it first.")
     file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path raises for an unknown user)
+    if file.suffix.lower() in (".md", ".tex", *FIGURE_ENDINGS):
+        raise InputError(f"{path} is for print, and does not hold the numbers in full. {remedy}")
     note_input(file)
     try:
-        return readers.get(file.suffix.lower(), as_csv)(file)
+        return readers.get(file.suffix.lower(), _read_csv)(file)
     except Exception as error:  # Each format's library has errors of its own.
         reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Cannot read {path}: {reason}. Give a CSV, JSON, Parquet or xlsx table of forecasts."
-        ) from None
+        raise InputError(f"Cannot read {path}: {reason}. {remedy}") from None
 
 
 def as_text(frame: pd.DataFrame, format: str, label: str = "") -> str:
     """Give a table as ``csv``, ``json``, ``markdown`` or ``latex``, ending in a line break."""
-    writers = {"csv": _csv, "json": _json_rows, "markdown": _markdown, "latex": _latex}
+    writers = {"csv": _csv, "json": _json_rows, "markdown": markup.markdown, "latex": markup.latex}
     if format not in writers:
         raise unknown("format", format, writers)
     return writers[format](frame, label)
@@ -185,15 +187,33 @@ def _with_text_dates(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _csv(frame: pd.DataFrame, label: str) -> str:
-    def inert(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        # A bare carriage return is not quoted, and would start a row of its own.
-        value = value.replace("\r", " ")
-        return f"'{value}" if FORMULA.match(value) else value
+    safe = _labelled(frame, label).apply(lambda c: c.map(guarded) if c.dtype.kind == "O" else c)
+    return _with_text_dates(safe).rename(columns=guarded).to_csv(index=False, lineterminator="\n")
 
-    safe = _labelled(frame, label).apply(lambda c: c.map(inert) if c.dtype.kind == "O" else c)
-    return _with_text_dates(safe).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+def _read_csv(file: Path) -> pd.DataFrame:
+    table = _with_gaps(pd.read_csv(file, **_AS_WRITTEN)).rename(columns=unguarded)
+    if "unique_id" in table:
+        table["unique_id"] = table["unique_id"].map(unguarded, na_action="ignore")
+    return table
+
+
+def _read_workbook(file: Path) -> pd.DataFrame:
+    return _with_gaps(pd.read_excel(file, engine="calamine", **_AS_WRITTEN))
+
+
+def _with_gaps(table: pd.DataFrame) -> pd.DataFrame:
+    """Take other tools' marks for a missing number as such, except in a series' name."""
+    for name, values in table.drop(columns="unique_id", errors="ignore").items():
+        if values.dtype.kind == "O":
+            table[name] = values.mask(values.astype(str).str.fullmatch(_NO_NUMBER, case=False))
+    return table
+
+
+def _read_json(file: Path) -> pd.DataFrame:
+    """Read rows, alone or within a whole result. pandas would take a ``lead_time`` for dates."""
+    content = json.loads(file.read_bytes())
+    return pd.DataFrame(content.get("rows", content) if isinstance(content, dict) else content)
 
 
 def _json_rows(frame: pd.DataFrame, label: str) -> str:
@@ -221,50 +241,6 @@ def _scalar(value: object) -> str | int | float | None:
 
 def _json(content: object) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
-
-
-def _aligned(table: list[cells.TextColumn], escape: Callable[[str], str]) -> list[tuple[str, ...]]:
-    """Give the header and the rows, escaped and padded so that the source is readable too."""
-    padded = []
-    for column in table:
-        texts = [escape(text) for text in (column.name, *column.cells)]
-        width = max(3, *map(len, texts))
-        padded.append([t.rjust(width) if column.numeric else t.ljust(width) for t in texts])
-    return list(zip(*padded, strict=True)) or [()]
-
-
-def _markdown(frame: pd.DataFrame, label: str) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", plain(text))
-
-    table = cells.columns(frame)
-    header, *rows = _aligned(table, escape)
-    rule = [
-        "-" * (len(name) - 1) + (":" if c.numeric else "-")
-        for name, c in zip(header, table, strict=True)
-    ]
-    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-    warning = f"**{escape(label.strip())}**\n\n" if label else ""
-    return warning + "\n".join(lines) + "\n"
-
-
-def _latex(frame: pd.DataFrame, label: str) -> str:
-    """Give a ``tabular`` that needs the booktabs package."""
-
-    def escape(text: str) -> str:
-        return re.sub(r"^-(?=\d)", "$-$", plain(text).translate(LATEX))
-
-    table = cells.columns(frame)
-    header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, escape))
-    sides = "".join("r" if column.numeric else "l" for column in table)
-    warning = rf"\multicolumn{{{len(table)}}}{{l}}{{\textbf{{{escape(label)}}}}} \\"
-    lines = [
-        rf"\begin{{tabular}}{{{sides}}}",
-        *([warning] if label else []),
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 def _workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
