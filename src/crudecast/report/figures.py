@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from crudecast.errors import InputError
+from crudecast.errors import InputError, flag
 from crudecast.report.document import Chart, Fan
 
 WIDTH = 680
@@ -19,7 +19,7 @@ _OFFLINE = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
 )
 _BROWSER = "Install Chrome, Chromium or Edge, or set BROWSER_PATH to its program"
-_PAGE = "--report FILE.html draws every chart without it"
+_PAGE = f"{flag('report')} FILE.html draws every chart without it"
 
 
 def check_renderer() -> None:
