@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from crudecast.errors import InputError, flag, unknown
+from crudecast.frames import to_pandas
 from crudecast.frozen import Frozen
 from crudecast.number_lists import split_numbers
 
@@ -36,11 +37,11 @@ class Option:
 
 
 class Options(Frozen):
-    """Frozen values that are parsed and checked as they are built."""
+    """Frozen values that are parsed and checked as they are built. Any frame becomes pandas'."""
 
     def __post_init__(self) -> None:
         for field, option in self.declared():
-            value = getattr(self, field.name)
+            value = to_pandas(getattr(self, field.name))
             if value is None and field.default is not None and field.kw_only:
                 value = field.default
             if option.parse and value is not None:
