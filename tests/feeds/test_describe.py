@@ -43,7 +43,7 @@ def test_gaps_and_moves(bars):
 
 @pytest.mark.parametrize("rule", ["bh", "W", "ME"])
 def test_gaps_at_other_frequencies(rule):
-    index = pd.date_range("2020-01-01", periods=400, freq=rule).delete([50, 51, 90])
+    index = pd.date_range("1990-01-01", periods=400, freq=rule).delete([50, 51, 90])
     found = described(pd.Series(1.0, index))
     assert (found.gap_count, found.missing_bars) == (2, 3)
 

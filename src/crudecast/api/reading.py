@@ -17,7 +17,10 @@ _BARS = ("close", "open", "high", "low", "volume")
 
 
 class Data(Result):
-    """The tidy table: ``date, close``, any other bar columns, and each driver as it was known."""
+    """The tidy table: ``date, close``, any other bar columns, and each driver as it was known.
+
+    A series that has a name of its own, apart from its source's, has that in ``unique_id``.
+    """
 
     view = DataView
 
@@ -41,7 +44,8 @@ def run_data(run: Run[DataRequest]) -> Data:
     request = run.request
     histories = run.read(request.source, request, live=request.bridge is not None)
     frames = [_frame(history) for history in histories]
-    if len(frames) > 1:
+    # A name that is not the source's own would be lost without a column for it.
+    if len(frames) > 1 or request.name or "name" in histories[0].taken:
         frames = [f.assign(unique_id=h.name) for f, h in zip(frames, histories, strict=True)]
     for history in histories:
         run.note(history, (note for each in history.markets.values() for note in each.notes))

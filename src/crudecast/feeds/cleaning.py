@@ -16,6 +16,8 @@ from crudecast.market.instruments import INSTRUMENTS, NEW_YORK
 
 _DAY_ENDS = NEW_YORK, time(17, 0)
 _LONG_WEEKEND = timedelta(days=4)
+_RECENT_PERIODS = 24
+_PADDED = 0.9
 _THIN_VOLUME = 0.25
 _USUAL_VOLUME_ROWS = 20
 
@@ -86,6 +88,37 @@ def stray_days(dates: Dates, calendar: Calendar) -> Bools:
     if calendar.frequency != "daily":
         return np.zeros(len(dates), bool)
     return ~np.is_busday(dates.astype("M8[D]"), calendar.weekmask)
+
+
+def forecast_periods(dates: Dates, issued: np.datetime64 | None, today: np.datetime64) -> Bools:
+    """Mark the months, quarters or years that had not ended when their table was made.
+
+    A table that does not say when was made today at the latest, which matters if it runs on past.
+    """
+    months = dates[-_RECENT_PERIODS:].astype("M8[M]").astype(np.int64)
+    span = int(np.diff(months).min(initial=12))
+    if issued is None and (np.sum(dates[-2:] > today) < 2 or dates[0] > today):
+        span = 0
+    if span == 0:
+        return np.zeros(len(dates), bool)
+    made = int(min(today, today if issued is None else issued).astype("M8[M]").astype(np.int64))
+    return dates.astype("M8[M]").astype(np.int64) // span >= made // span
+
+
+def filler_bars(dates: Dates, values: Mapping[str, Floats]) -> Bools:
+    """Mark the bars within a day that pad a closed market with its last price.
+
+    Saturdays show whether a file is padded. On other days a bar must also be flat or have no
+    volume, as a price may stand still while the market trades.
+    """
+    close, day = values["close"], weekday(dates)
+    still = np.append(True, close[1:] == close[:-1])
+    saturdays = dates[day == 5].astype("M8[D]")
+    if not (saturdays[1:] == saturdays[:-1]).any() or still[day == 5].mean() < _PADDED:
+        return np.zeros(len(dates), bool)
+    flat = values.get("high", close) == values.get("low", close)
+    untraded = np.nan_to_num(values["volume"]) == 0 if "volume" in values else "high" in values
+    return still & flat & (untraded | (day >= 5))
 
 
 def holiday_repeats(dates: Dates, close: Floats, calendar: Calendar) -> Bools:

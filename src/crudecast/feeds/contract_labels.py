@@ -37,6 +37,7 @@ _NUMBERED_MONTHS = (
 )
 _SHORT_TICKER = re.compile(rf"([A-Z]?)([{MONTH_CODES}])(\d\d)")
 _SAMPLE = 40
+_FIRST_SERIAL = 20_000
 
 
 @lru_cache(4096)
@@ -93,7 +94,7 @@ def by_trade_date(grid: Grid) -> Grid:
     names, _ = name_columns(grid.header, len(grid.columns))
     samples = [sample_of(cells) for cells in grid.columns]
     # In a table of few rows, a heading such as 2024-09 makes its prices pass for dates.
-    dated = [at for at in grid.dated if any(map(is_date, samples[at]))] or grid.dated
+    dated = [at for at in grid.dated if any(map(_is_day, samples[at]))] or grid.dated
     # Serial numbers are passed over as dates wherever months are spelt out beside them.
     dated = dated + [
         at
@@ -116,6 +117,10 @@ def by_trade_date(grid: Grid) -> Grid:
         for at, cells in enumerate(grid.columns)
     ]
     return replace(grid, columns=columns, dated=[date])
+
+
+def _is_day(cell: str) -> bool:
+    return is_date(cell) or date_count(cell) >= _FIRST_SERIAL
 
 
 def _months_in(text: str) -> set[Contract]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,16 +15,17 @@ from crudecast.feeds.cleaning import new_york_day
 from crudecast.feeds.curve_sources import Curves, front_of
 from crudecast.feeds.futures import roll_notes, with_contracts
 from crudecast.feeds.options import Loading, Reading, Source
-from crudecast.feeds.quotes import Quotes, read_series, series_in
+from crudecast.feeds.picking import is_own, open_prices, own_driver, without_drivers
+from crudecast.feeds.quotes import Quotes, series_in
 from crudecast.feeds.rows import NothingYet
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import look_up
-from crudecast.feeds.sources.opening import open_beside
+from crudecast.feeds.sources.opening import Opened, open_beside
 from crudecast.market.averaging import AVERAGE, period_means
 from crudecast.market.calendars import DAY
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 
 OLD_PRICE = "The last price, of"
 """How the note begins that says how old a price is."""
@@ -66,16 +68,20 @@ def load(
             f"{flag('bridge')} fills the newest days, so it has no use on past cutoffs. Leave it "
             "out."
         )
-    targets, lags = read_series(source, options), options.lags or {}
+    opened, sources, lags = open_prices(source, options), options.drivers or {}, options.lags or {}
+    targets = series_in(without_drivers(opened, sources.values()), options)
+    if len(targets) > 1 and any(map(is_own, sources.values())):  # Each has columns of its own.
+        alone = partial(load, usual=usual, live=live, replay=replay, months=months, lone=False)
+        return [alone(opened, replace(options, series=each.name))[0] for each in targets]
     today = new_york_day(downloads.now())
     if options.as_of is not None:
         today = min(today, options.as_of.astype("M8[D]"))
         targets = [_as_published(target, today) if replay else target for target in targets]
 
     drivers: dict[str, Quotes | None] = {}
-    for name, driver in (options.drivers or {}).items():
+    for name, driver in sources.items():
         try:
-            drivers[name] = _read_driver(name, driver, options)
+            drivers[name] = _read_driver(name, driver, options, opened)
         except NothingYet:
             if options.as_of is None:
                 raise
@@ -150,7 +156,7 @@ def _already_loaded(history: History, options: Loading) -> History:
         if field.name not in ("as_of", "no_cache") and getattr(options, field.name) is not None:
             raise InputError(
                 f"{field.name} cannot apply to a History, which is already loaded. Leave it out,"
-                " or give the file or pandas object in its place."
+                " or give the file or frame in its place."
             )
     if (as_of := options.as_of) is not None:
         # The last second of the day or the second that was given.
@@ -173,13 +179,20 @@ def _as_published(target: Quotes, today: np.datetime64) -> Quotes:
     return known
 
 
-def _read_driver(name: str, source: Source, options: Reading) -> Quotes:
-    shared = Reading(as_of=options.as_of, suspect=options.suspect)
-    found = series_in(open_beside(source, options), shared)
+def _read_driver(
+    name: str, source: Source, options: Reading, target: Opened | None = None
+) -> Quotes:
+    if target and is_own(source):
+        opened = own_driver(target, source)
+    else:
+        shared = Reading(date_format=options.date_format, no_cache=options.no_cache)
+        opened = open_prices(source, shared, open_beside)
+    found = series_in(opened, Reading(as_of=options.as_of, suspect=options.suspect))
     if len(found) > 1:
+        column = f"#{opened.column}" if opened.column else ""
         raise InputError(
-            f"The driver {name!r} holds {len(found)} series. Pick one with FILE#NAME from: "
-            f"{', '.join(quotes.name for quotes in found[:30])}."
+            f"The driver {name!r} holds {len(found)} series. Pick one with FILE#SERIES{column}"
+            f" from: {quoted(quotes.name for quotes in found)}."
         )
     return found[0]
 

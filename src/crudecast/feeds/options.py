@@ -7,10 +7,10 @@ from typing import Annotated, Any, TypeAlias
 from crudecast.errors import InputError, flag
 from crudecast.market.instruments import INSTRUMENTS, known_market, market_named
 from crudecast.market.units import unit_in
-from crudecast.options import Option, Options, one_of, pairs, whole
+from crudecast.options import Option, Options, listed, one_of, pairs, whole
 
 Source: TypeAlias = Any
-"""A path, ``-``, an address, a name, ``service:ID`` or a pandas object."""
+"""A path, ``-``, an address, a name, ``service:ID`` or a frame."""
 Day: TypeAlias = Any
 """A date as text or of any usual type, and once parsed a ``datetime64`` of days or seconds."""
 
@@ -52,6 +52,18 @@ def _curves(value: Any, name: str) -> dict[str, Source]:
     return found
 
 
+def _drivers(value: Any, name: str) -> dict[str, Source]:
+    """Accept a mapping, ``NAME=SOURCE``, or a bare ``NAME`` for the source's own ``#NAME``."""
+    if isinstance(value, Mapping):
+        return dict(value)
+
+    def in_full(each: Any) -> Any:
+        bare = isinstance(each, str) and each.strip() and "=" not in each
+        return f"{each}=#{each.strip()}" if bare and "://" not in each else each
+
+    return pairs(list(map(in_full, listed(value))), name)
+
+
 def _lags(value: Any, name: str) -> dict[str, int]:
     days = whole(0, MAX_LAG)
     return {key: days(lag, f"{name} for {key}:") for key, lag in pairs(value, name).items()}
@@ -64,6 +76,7 @@ class Reading(Options):
     """How to read one source."""
 
     column: Annotated[str | None, _data("NAME", "The price column, of several.")] = None
+    series: Annotated[str | None, _data("NAME", "One series of a long table.")] = None
     sheet: Annotated[str | None, _data("NAME", "The workbook's sheet.")] = None
     date_format: Annotated[str | None, _data("FORMAT", "How dates look, as in %d/%m/%Y.")] = None
     encoding: Annotated[str | None, _data("NAME", "The text's encoding, as in cp949.")] = None
@@ -89,7 +102,8 @@ class Loading(Reading):
     """How to read a source, and what to read beside it."""
 
     drivers: Annotated[
-        Mapping[str, Source] | None, _data("NAME=SOURCE", "Another series as input.", pairs, True)
+        Mapping[str, Source] | Any,
+        _data("NAME=SOURCE", "Another series as input; NAME alone for a column.", _drivers, True),
     ] = None
     lags: Annotated[
         Mapping[str, int] | None, _data("NAME=DAYS", "A driver's publication delay.", _lags, True)

@@ -1,6 +1,6 @@
 """Price series, read from any source."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
@@ -9,19 +9,20 @@ import numpy as np
 from crudecast.arrays import Bools, Dates
 from crudecast.errors import InputError, flag
 from crudecast.feeds import cleaning
-from crudecast.feeds.contract_labels import by_trade_date, contract_in
 from crudecast.feeds.identity import identify, price_unit, stated_unit
 from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.picking import open_prices, pick_table
 from crudecast.feeds.reading.columns import BARS, choose_columns, split_series
 from crudecast.feeds.reading.tables import Column, DatedTable
-from crudecast.feeds.reading.words import CLOSES, fold, meaning
+from crudecast.feeds.reading.words import CLOSES, meaning
 from crudecast.feeds.rows import NothingYet, Rows, screen_dates, screen_prices
 from crudecast.feeds.sources.catalogue import Entry
-from crudecast.feeds.sources.opening import Opened, grids_in, open_source
+from crudecast.feeds.sources.opening import Opened
 from crudecast.feeds.sources.services import usual_publication
 from crudecast.market.calendars import infer_calendar, infer_frequency
 from crudecast.market.history import History
 from crudecast.market.publication import Publication
+from crudecast.plurals import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,26 +59,19 @@ def read_series(source: Source, options: Reading = Reading()) -> list[Quotes]:
     """Read a source's price series: one, or one for each series of a long table.
 
     Args:
-        source: A path, ``-``, an http(s) address, a name, ``service:ID`` or a pandas object.
-        options: Its ``column`` may also name the one series to take from a long table.
+        source: A path, ``-``, an http(s) address, a name, ``service:ID`` or a frame.
     """
-    if options.column and contract_in(options.column):
-        opened = open_source(source, options, lambda *at: list(map(by_trade_date, grids_in(*at))))
-        return series_in(opened, options)
-    return series_in(open_source(source, options), options)
+    return series_in(open_prices(source, options), options)
 
 
 def series_in(opened: Opened, options: Reading) -> list[Quotes]:
-    """Pick and clean the series of a source that is already open."""
-    column = options.column or opened.column
+    """Clean each series of a source that is already open."""
+    column = opened.column
     parts = split_series(pick_table(opened, [column] if column else []))
-    picked = {name: part for name, part in parts.items() if column and fold(name) == fold(column)}
-    if picked:
-        parts, column = picked, None
     if options.name and len(parts) > 1:
         raise InputError(
             f"{flag('name')} names one series, and the source holds {len(parts)}. Leave it out, or"
-            f" choose with {flag('column')} from: {', '.join(list(parts)[:30])}."
+            f" choose with {flag('series')} from: {quoted(parts)}."
         )
     found, absent = [], []
     for name, part in parts.items():
@@ -90,30 +84,6 @@ def series_in(opened: Opened, options: Reading) -> list[Quotes]:
         raise absent[0][1]
     skipped = (f"Left out the series {name!r}, which has no prices." for name, _ in absent)
     return [found[0].noting(*skipped), *found[1:]]
-
-
-def pick_table(opened: Opened, names: Sequence[str]) -> DatedTable:
-    """Choose among sheets and side-by-side blocks: the one with these columns, or with a price."""
-    tables = opened.tables
-    for test in (
-        lambda table: all(map(table.find, names)),
-        lambda table: any(meaning(c.name)[0] not in ("volume", "other") for c in table.columns),
-    ):
-        if len(tables) > 1:
-            tables = list(filter(test, tables)) or tables
-    if len(tables) == 1:
-        return tables[0]
-    sheets = list(dict.fromkeys(repr(table.grid.sheet) for table in tables))
-    if len(sheets) > 1:
-        raise InputError(
-            f"{tables[0].label.rpartition(', sheet ')[0]} has tables on several sheets. Choose "
-            f"with {flag('sheet')} (for a driver, FILE#SHEET!COLUMN) from: {', '.join(sheets)}."
-        )
-    choices = [repr(c.name) for table in tables for c in table.columns if c.numeric]
-    raise InputError(
-        f"{tables[0].label} has several series side by side, each with its own dates. "
-        f"Choose with {flag('column')} (for a driver, FILE#COLUMN) from: {', '.join(choices[:30])}."
-    )
 
 
 REPEATED = "the same date and value twice"
@@ -145,8 +115,12 @@ def _quotes(
     rows.drop(np.isnan(values["close"]), "no price")
     rows.drop(cleaning.zeros_outside_range(rows.values), "a price of 0 outside the low and high")
     rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), REPEATED)
+    today = cleaning.new_york_day(opened.fetched)
     if suspect != "keep":
-        screen_dates(rows, cleaning.new_york_day(opened.fetched), suspect)
+        screen_dates(rows, today, suspect)
+        forecasts = cleaning.forecast_periods(rows.table.dates, table.grid.issued, today)
+        rows.drop(forecasts, "a forecast, since its period had not ended when the table was made")
+    rows.drop(cleaning.filler_bars(rows.table.dates, rows.values), "a flat bar of a closed market")
     rows.drop(_live(rows.table.dates, opened, market, as_of), "the market had not yet settled")
     if suspect != "keep":
         screen_prices(rows, suspect)
@@ -161,17 +135,19 @@ def _quotes(
     stated = stated_unit(table, close)
     unit, unit_note = price_unit(opened, stated, identity, rows.values["close"], options)
     notes += [*identity.notes, unit_note]
-    own_name = close.name if close.labels and (column or not opened.name) else ""
+    taken = {"date": table.date_name, **{role: chosen[role].name for role in values}}
+    role, subject = meaning(close.name)
+    if not name and close.labels and (column or not opened.name) and (subject or role == "other"):
+        name = close.name
+    if name:
+        taken["name"] = table.named_by or close.name
     return Quotes(
-        name=options.name
-        or name
-        or (own_name if meaning(own_name)[1] else opened.name)
-        or "series",
+        name=options.name or name or opened.name or "series",
         dates=rows.table.dates,
         columns=rows.values,
         calendar=calendar,
         unit=unit,
-        taken={"date": table.date_name, **{role: chosen[role].name for role in values}},
+        taken=taken,
         dropped=rows.dropped,
         notes=tuple(dict.fromkeys(filter(None, notes + rows.notes))),
         publication=(
@@ -209,7 +185,7 @@ def _choice_notes(table: DatedTable, chosen: Mapping[str, Column]) -> list[str]:
         return [f"From how the columns relate, took {pairs}."]
     named = meaning(chosen["close"].name)[0] in CLOSES
     others = [
-        repr(column.name)
+        column.name
         for column in table.columns
         if column not in chosen.values()
         and (not named or meaning(column.name)[0] in ("", *CLOSES))
@@ -218,4 +194,4 @@ def _choice_notes(table: DatedTable, chosen: Mapping[str, Column]) -> list[str]:
     ]
     if not others:
         return []
-    return [f"Took {chosen['close'].name!r} as the price, and left {', '.join(others[:10])}."]
+    return [f"Took {chosen['close'].name!r} as the price, and left {quoted(others, 10)}."]

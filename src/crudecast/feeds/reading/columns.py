@@ -1,50 +1,95 @@
 """Which column is the close, which are its bars, and which names the series of a long table."""
 
 import re
-from itertools import permutations
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import chain, combinations, permutations
 
 import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
-from crudecast.feeds.reading.shapes import as_texts
+from crudecast.feeds.reading.shapes import Cells, as_texts
 from crudecast.feeds.reading.tables import Column, DatedTable
-from crudecast.feeds.reading.words import CLOSES, meaning, words_of
+from crudecast.feeds.reading.words import CLOSES, SERIES_ID, fold, meaning, words_of
+from crudecast.plurals import quoted
 
 BARS = ("open", "high", "low", "close", "volume")
 
 _CONTAINED = 0.98
 _SIGN_TEST_DEVIATIONS = 3.0
 _MOST_BAR_COLUMNS = 6
-_ID_NAMES = (["unique", "id"], ["id"], ["series"], ["symbol"], ["ticker"], ["item", "id"])
+_MOST_KEYS = 8
+_INERT = re.compile(r"^'(?=\s*[-=+@])")
+_ID_NAMES = (SERIES_ID, ["id"], ["series"], ["symbol"], ["ticker"], ["item", "id"])
 _UNIT = re.compile(
-    r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?) per (?:metric )?\w+(?: btu)?"
+    r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?)"
+    r" per (?:(?:metric|short|troy|thousand|cubic) )*\w+(?: btu)?"
     r"|(?:thousand|million) barrels(?: per day)?"
-    r"|(?:US\$|US[Dc]|EUR|GBP|cents|[$€£¢]) ?(?:/| per ) ?\w+)",
+    r"|(?:US\$|US[Dc]|EUR|GBP|cents|[$€£¢]) ?(?:/| per ) ?(?:troy )?\w+)",
     re.IGNORECASE,
 )
 
 
 def split_series(table: DatedTable) -> dict[str, DatedTable]:
-    """Split a long table by the column that names its series. Any other has one, named ''."""
+    """Split a long table by the one or two columns that name its series. Any other has one."""
     dates = np.sort(table.dates)
     repeats = int(np.sum(dates[1:] == dates[:-1]))
     long = 4 * repeats >= len(table)
     ids = _ID_NAMES if long else _ID_NAMES[:1]
     named = [column for column in table.columns if words_of(column.name) in ids]
-    others = [c for c in table.columns if long and c.cells.dtype == object and not c.numeric]
-    for column in named + others:
-        certain = words_of(column.name) == _ID_NAMES[0]
-        codes, names = pd.factorize(np.array([n.strip() for n in as_texts(column.cells)], object))
+    names = {column: _names_in(column) for column in named + (_text_columns(table) if long else [])}
+    for keys in chain(combinations(names, 1), combinations(list(names)[:_MOST_KEYS], 2)):
+        codes, found = pd.factorize(reduce(lambda a, b: a + " / " + b, (names[k] for k in keys)))
         pairs = pd.DataFrame({"series": codes, "date": table.dates})
-        if certain or (2 * len(names) <= len(table) and 10 * pairs.duplicated().sum() <= repeats):
-            rest = table.without(column)
+        certain = words_of(keys[0].name) == SERIES_ID
+        if certain or (2 * len(found) <= len(table) and 10 * pairs.duplicated().sum() <= repeats):
+            rest = reduce(DatedTable.without, keys, table)
+            rest = replace(rest, named_by=" / ".join(key.name for key in keys))
             return {
-                names[code]: rest.take(rows)
+                found[code]: replace(rest.take(rows), series=found[code])
                 for code, rows in pairs.groupby("series").indices.items()
             }
-    return {"": table}
+    return {table.series: table}
+
+
+def only_series(table: DatedTable, name: str) -> DatedTable | None:
+    """Keep the rows that hold a name, or the columns under it; None if there are none."""
+    if found := series_named(table, name):
+        return found
+    for column in _text_columns(table):
+        codes, names = pd.factorize(_names_in(column))
+        for code in (code for code, each in enumerate(names) if _alike(each, name)):
+            rest = table.without(column).take(codes == code)
+            return replace(rest, series=names[code], named_by=column.name)
+    columns = tuple(table.find(name))
+    return replace(table, columns=columns, series=name) if columns else None
+
+
+def series_named(table: DatedTable, name: str) -> DatedTable | None:
+    """Look up one series of a long table, in any letter case."""
+    parts = split_series(table)
+    return parts.get(name) or next((p for n, p in parts.items() if _alike(n, name)), None)
+
+
+def _alike(name: str, other: str) -> bool:
+    return fold(name).rstrip(".") == fold(other).rstrip(".")
+
+
+def _text_columns(table: DatedTable) -> list[Column]:
+    return [c for c in table.columns if c.cells.dtype == object and not c.numeric]
+
+
+def _names_in(column: Column) -> Cells:
+    """Give a column's text, without the quote that keeps a spreadsheet from running it."""
+    codes, names = pd.factorize(as_texts(column.cells))
+    names = [_INERT.sub("", name).strip() for name in names]
+    if words_of(column.name) != SERIES_ID:  # A name that people type varies in its letters' case.
+        first: dict[str, str] = {}
+        names = [first.setdefault(fold(name).rstrip("."), name) for name in names]
+    return np.array(names, object)[codes]
 
 
 def choose_columns(table: DatedTable, wanted: str | None) -> dict[str, Column]:
@@ -54,7 +99,7 @@ def choose_columns(table: DatedTable, wanted: str | None) -> dict[str, Column]:
         usable = [column for column in usable if not _is_filler(column)] or usable
     candidates = usable if wanted is None else table.find(wanted)
     if not candidates:
-        raise _no_column(table, wanted, usable)
+        raise no_column(table.label, wanted, usable or table.columns)
     lone = len(candidates) == 1 and (wanted or len(table.columns) == 1 or _only_price(candidates))
     close = candidates[0] if lone else _named_close(candidates)
     bars = _named_bars(close, usable) if close else {}
@@ -64,10 +109,9 @@ def choose_columns(table: DatedTable, wanted: str | None) -> dict[str, Column]:
             return {**bars, **shaped}
     close = close or _only_price(candidates)
     if close is None:
-        names = ", ".join(repr(column.name) for column in candidates[:30])
         raise InputError(
             f"{table.label} has no one column that is clearly the price. "
-            f"Choose with {flag('column')} (for a driver, FILE#COLUMN) from: {names}."
+            f"{how_to_choose(table)} from: {quoted(column.name for column in candidates)}."
         )
     return {**(bars or _named_bars(close, usable)), "close": close}
 
@@ -81,17 +125,30 @@ def unit_of(table: DatedTable, close: Column) -> str:
     return ""
 
 
-def _no_column(table: DatedTable, wanted: str | None, usable: list[Column]) -> InputError:
+def how_to_choose(table: DatedTable) -> str:
+    """Say how a column of this table is named, for the target and for a driver."""
+    series = "#SERIES" if table.series else ""
+    return f"Choose with {flag('column')} (for a driver, FILE{series}#COLUMN)"
+
+
+def no_column(label: str, wanted: str | None, columns: Sequence[Column]) -> InputError:
+    """Word the refusal of a column that is not there, with the likeliest others first."""
     if wanted is None:
         return InputError(
-            f"{table.label} has dates but no column of numbers. Check the file, or name the price "
+            f"{label} has dates but no column of numbers. Check the file, or name the price "
             f"with {flag('column')} to see which cell is not understood; if its text is garbled, "
             f"give {flag('encoding')}."
         )
-    names = ", ".join(repr(column.name) for column in (usable or table.columns)[:30])
     return InputError(
-        f"{table.label} has no column {wanted!r}. Give {flag('column')} one of: {names}."
+        f"{label} has no column {wanted!r}. Give {flag('column')} one of:"
+        f" {likeliest(wanted, [column.name for column in columns])}."
     )
+
+
+def likeliest(wanted: str, names: Sequence[str]) -> str:
+    """List names, starting with those that share most words with the one that was asked for."""
+    words = words_of(wanted)
+    return quoted(sorted(names, key=lambda name: -sum(word in fold(name) for word in words)))
 
 
 def _plain_close(column: Column) -> bool:

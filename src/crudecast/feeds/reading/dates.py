@@ -40,10 +40,11 @@ _BESIDE_MONTH = {"sY": "dy", "Ys": "yd", "ss": "dy", "Y": "y"}
 _BESIDE_QUARTER = {"Ys": "yq", "sY": "qy", "ss": "qy"}
 _YEAR_LAST = ("dmy", "mdy")
 _FIRST_SHORT_YEAR = 1946
+_SERIALS, _YEAR = (10_000, 80_000), np.timedelta64(370, "D")
 # Whole numbers that can be dates: their range, and their format or their unit in seconds.
 _COUNTS: tuple[tuple[float, float, str | float], ...] = (
     (1850, 2200, "%Y"),
-    (10_000, 80_000, 86_400),
+    (*_SERIALS, 86_400),
     (1850e2, 2200e2, "%Y%m"),
     (1850e4, 2200e4, "%Y%m%d"),
     (3e8, 5e9, 1),
@@ -179,16 +180,21 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
     """
     dates = by_format(cells, date_format) if date_format else np.full(len(cells), NO_DATE)
     offsets = np.zeros(len(cells), np.int64)
-    rest = np.flatnonzero(np.isnat(dates))
+    unspelled = np.isnat(dates)
+    rest = np.flatnonzero(unspelled)
     groups = [
         (spelling, rest[rows], characters)
         for shape, rows, characters in by_shape(cells[rest])
         if (spelling := _spelling(shape))
     ]
-    spelled = sum(len(rows) for _, rows, _ in groups)
-    if not date_format and 2 * spelled < np.sum(cells != ""):
-        counted = _from_counts(pd.to_numeric(cells, errors="coerce").astype(float))
-        if (~np.isnat(counted)).sum() > spelled:
+    for _, rows, _ in groups:
+        unspelled[rows] = False
+    counts = np.full(len(cells), np.nan)
+    counts[unspelled] = pd.to_numeric(cells[unspelled], errors="coerce")
+    serials = (counts >= _SERIALS[0]) & (counts < _SERIALS[1])
+    if not date_format and not (groups and serials.any()) and unspelled.any():
+        counted = _from_counts(counts)
+        if (~np.isnat(counted)).sum() > np.sum(~unspelled):
             return counted, offsets
     unsure = [group for group in groups if len(group[0].orders) > 1]
     if unsure and date_format:
@@ -211,7 +217,14 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
             f"Correct it, or give {flag('date_format')}.",
         )
     _refuse_missing_years(groups, cells)
-    if unsure and len(unsure) < len(groups):
+    # A spreadsheet shows as a serial number each date whose cell has lost its format.
+    bare, known = _from_counts(counts[serials]), dates[~unspelled]
+    if len(bare) and len(known) and max(bare.min() - known.max(), known.min() - bare.max()) < _YEAR:
+        dates[serials] = bare
+    elif len(bare) > len(known) and not date_format:
+        dates[serials], dates[~unspelled] = bare, NO_DATE
+        return dates, offsets
+    if unsure and (len(unsure) < len(groups) or not np.isnat(dates[serials]).all()):
         _refuse_half_converted(dates, np.concatenate([rows for _, rows, _ in unsure]), cells)
     return dates, offsets
 

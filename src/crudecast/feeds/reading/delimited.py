@@ -23,7 +23,7 @@ from crudecast.feeds.reading.layout import (
 )
 from crudecast.feeds.reading.numerals import decimal_mark
 from crudecast.feeds.reading.shapes import as_text, spread
-from crudecast.feeds.reading.words import meaning
+from crudecast.feeds.reading.words import SERIES_ID, meaning, words_of
 
 _SEPARATORS = "\t;|, "
 _LONGEST_LINE = 100_000
@@ -85,8 +85,11 @@ def from_text(text: str, label: str, date_format: str | None) -> list[Grid]:
     # pandas converts the columns that it can, if the decimal mark is beyond doubt.
     textual = set(range(width))
     if decimal not in ("", separator) or (separator == "," and '"' not in text):
-        names = enumerate(main_row(layout.header))
-        textual = {*layout.dated, *(at for at, name in names if meaning(name)[0] == "date")}
+        textual = set(layout.dated) | {
+            at
+            for at, name in enumerate(main_row(layout.header))
+            if meaning(name)[0] == "date" or words_of(name) == SERIES_ID
+        }
     columns = _read_body(body, separator, decimal.replace(separator, "") or ".", width, textual)
     numbers = first + 1 + _line_offsets(columns, body, separator, label, first)
     header = _fit_header(layout.header, head[layout.first], layout.dated[0], separator, label)

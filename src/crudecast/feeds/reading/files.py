@@ -1,70 +1,135 @@
-"""From a file's bytes to its grids: gzip, workbooks, Parquet and text."""
+"""From a file's bytes or a frame to its grids. A file's kind is told by its content."""
 
 import gzip
 import io
-import re
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading
+from crudecast.feeds.reading import workbooks
+from crudecast.feeds.reading.across import HEADING_ROWS, heading_across, turned
 from crudecast.feeds.reading.delimited import from_text, split_line
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
 from crudecast.feeds.reading.layout import HEAD_ROWS, SAMPLE_ROWS, find_layout, priced_rows
+from crudecast.feeds.reading.markup import marked_rows, records_in
 from crudecast.feeds.reading.numerals import decimal_mark
 from crudecast.feeds.reading.shapes import as_text, spread
-from crudecast.feeds.reading.words import fold
 
-# A table has too few letters to choose among more: given them all, the library takes UTF-8 with
-# a euro sign in each row for Cyrillic.
-_ENCODINGS = [
-    "ascii",
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "cp1252",
-    "cp932",
-    "cp949",
-    "gb18030",
-    "big5",
-]
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# A table has too few letters to choose among more.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp932 cp949 gb18030 big5"
+_SEPARATORS = "\t;|,"
 
 
 def read_grids(data: bytes, label: str, sheet: str | None, options: Reading) -> list[Grid]:
-    """Find the dated tables in a file, whose kind is told by its content."""
+    """Find the dated tables in a file."""
+    data, date_format = _unpacked(data, label), options.date_format
+    if data.startswith(workbooks.SIGNATURES):
+        sheets, notes = workbooks.read_sheets(data, label, sheet)
+        # Covers, lists of contents and hidden sheets give way to those with numbers on show.
+        ranked: dict[tuple[bool, bool], list[Grid]] = {}
+        for each in sheets:
+            for grid in _from_rows(each.rows, label, date_format, each.name):
+                rank = _is_priced(grid, date_format), not each.hidden
+                ranked.setdefault(rank, []).append(replace(grid, notes=notes + grid.notes))
+        return ranked[max(ranked)] if ranked else []
+    if sheet is not None:
+        raise InputError(
+            f"{label} is not a workbook, so it has no sheet {sheet!r}. Drop {flag('sheet')}."
+        )
+    if data.startswith(b"PAR1"):
+        return frame_grids(_read_parquet(data, label), label, date_format)
+    if not data.startswith((b"[", b"{")):  # JSON takes several lines for a row.
+        check_size(label, rows=data.count(b"\n") - 1)
+    text = _decode(data, label, options.encoding)
+    if (records := records_in(text, label)) is not None:
+        return frame_grids(records, label, date_format)
+    if (rows := marked_rows(text, label)) is not None:
+        return _from_rows(rows, label, date_format)
+    head = text[:1_000_000].split("\n", 2 * HEADING_ROWS)[: 2 * HEADING_ROWS]
+    for mark in (mark for mark in _SEPARATORS if any(mark in line for line in head)):
+        if heading_across([split_line(line, mark) for line in head], date_format):
+            rows = [split_line(line, mark) for line in text.split("\n")]
+            return _from_rows(rows, label, date_format, separator=mark)
+    return from_text(text, label, date_format)
+
+
+def frame_grids(
+    source: pd.DataFrame | pd.Series, label: str, date_format: str | None
+) -> list[Grid]:
+    """Find the dated table in a pandas object."""
+    if source.ndim == 2 and heading_across(_texts(frame_rows(source[:HEADING_ROWS])), date_format):
+        return _from_rows(frame_rows(source), label, date_format)
+    return from_frame(source, label, date_format)
+
+
+def frame_rows(frame: pd.DataFrame) -> list[list]:
+    """Give a frame's names and then its rows, with the index unless that only counts them."""
+    counts = frame.index.dtype.kind == "i" and not frame.index.name
+    frame = frame.reset_index(drop=counts, allow_duplicates=True)
+    return [list(frame.columns), *frame.astype(object).to_numpy().tolist()]
+
+
+def read_rows(
+    data: bytes, label: str, sheet: str | None, encoding: str | None = None
+) -> list[tuple[str, str, list[list]]]:
+    """Split a small file that may have no dates: each sheet, or text by each usual separator.
+
+    Returns:
+        The sheet's name, the separator and the rows of each.
+    """
+    if data.startswith(workbooks.SIGNATURES):
+        return [(each.name, "", each.rows) for each in workbooks.read_sheets(data, label, sheet)[0]]
+    if sheet is not None or data.startswith((b"\x1f\x8b", b"PAR1")):
+        return []
+    text = _decode(data, label, encoding)
+    if (records := records_in(text, label)) is not None:
+        return [("", "", frame_rows(records))]
+    return [("", mark, [split_line(n, mark) for n in text.split("\n")]) for mark in _SEPARATORS]
+
+
+def _texts(rows: list[list]) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in rows]
+
+
+def _from_rows(
+    rows: list[list], label: str, date_format: str | None, sheet: str = "", separator: str = ""
+) -> list[Grid]:
+    """Find the table in rows of cells, whether its dates run down or across."""
+    width = max(map(len, rows), default=0)
+    check_size(label, len(rows), width)
+    rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    head = _texts(rows[:HEAD_ROWS])
+    if across := heading_across(head, date_format):
+        return [replace(turned(rows, *across, date_format), sheet=sheet, separator=separator)]
+    filled = [row for row in rows if row.count("") < width]
+    picks = [filled[at] for at in spread(len(filled), SAMPLE_ROWS)]
+    if not (layout := find_layout(head, _texts(picks), date_format)):
+        return []
+    columns = list(np.array(rows[layout.first :], object).T)
+    lines = np.arange(layout.first, len(rows)) + 1
+    decimal = decimal_mark(cell for row in picks for cell in row if isinstance(cell, str))
+    return [Grid(layout.header, columns, lines, layout.dated, sheet, separator, decimal)]
+
+
+def _is_priced(grid: Grid, date_format: str | None) -> bool:
+    filled = np.flatnonzero(grid.columns[grid.dated[0]] != "")
+    picks = filled[spread(len(filled), SAMPLE_ROWS)]
+    sample = [[as_text(cells[at]) for cells in grid.columns] for at in picks]
+    return priced_rows(sample, grid.dated[0], date_format) > 2
+
+
+def _unpacked(data: bytes, label: str) -> bytes:
     if data.startswith(b"\x1f\x8b"):
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{label} is a damaged gzip file. Download it again.") from None
     check_size(label, size=len(data))
-    if data.startswith(_WORKBOOKS):
-        return _from_workbook(data, label, sheet, options.date_format)
-    if sheet is not None:
-        raise InputError(
-            f"{label} is not a workbook, so it has no sheet {sheet!r}. Drop {flag('sheet')}."
-        )
-    if data.startswith(b"PAR1"):
-        return from_frame(_read_parquet(data, label), label, options.date_format)
-    check_size(label, rows=data.count(b"\n") - 1)
-    return from_text(_decode(data, label, options.encoding), label, options.date_format)
-
-
-def read_rows(data: bytes, label: str, sheet: str | None) -> list[tuple[str, str, list[list]]]:
-    """Split a small file that may have no dates: each sheet, or text by each usual separator.
-
-    Returns:
-        The sheet's name, the separator and the rows of each.
-    """
-    if data.startswith(_WORKBOOKS):
-        return [(name, "", rows) for name, rows in _read_sheets(data, label, sheet).items()]
-    if sheet is not None or data.startswith((b"\x1f\x8b", b"PAR1")):
-        return []
-    lines = _decode(data, label, None).split("\n")
-    return [("", mark, [split_line(line, mark) for line in lines]) for mark in "\t;|,"]
+    return data
 
 
 def _read_parquet(data: bytes, label: str) -> pd.DataFrame:
@@ -84,63 +149,18 @@ def _read_parquet(data: bytes, label: str) -> pd.DataFrame:
         raise InputError(f"{label} is a damaged Parquet file. Save it again.") from None
 
 
-def _from_workbook(
-    data: bytes, label: str, sheet: str | None, date_format: str | None
-) -> list[Grid]:
-    """Find each sheet's table. Covers and lists of contents give way to sheets with numbers."""
-    grids, priced = [], []
-    for name, rows in _read_sheets(data, label, sheet).items():
-        head = [list(map(as_text, row)) for row in rows[:HEAD_ROWS]]
-        filled = [row for row in rows if row.count("") < len(row)]
-        picks = [filled[at] for at in spread(len(filled), SAMPLE_ROWS)]
-        sample = [list(map(as_text, row)) for row in picks]
-        if layout := find_layout(head, sample, date_format):
-            columns = list(np.array(rows[layout.first :], object).T)
-            lines = np.arange(layout.first, len(rows)) + 1
-            decimal = decimal_mark(cell for row in picks for cell in row if isinstance(cell, str))
-            grids.append(Grid(layout.header, columns, lines, layout.dated, name, decimal=decimal))
-            if priced_rows(sample, layout.dated[0], date_format) > 2:
-                priced.append(grids[-1])
-    return priced or grids
-
-
-def _read_sheets(data: bytes, label: str, sheet: str | None) -> dict[str, list[list]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [name for name in book.sheet_names if sheet is None or fold(name) == fold(sheet)]
-        if not names:
-            raise InputError(
-                f"{label} has no sheet {sheet!r}. "
-                f"Give {flag('sheet')} one of: {', '.join(book.sheet_names)}."
-            )
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-        for found in sheets.values():
-            check_size(label, *(found.end or (0, 0)))
-        return {name: found.to_python(skip_empty_area=False) for name, found in sheets.items()}
-    except BaseException as error:
-        # A panic in the Rust reader is no Exception, and its class cannot be imported.
-        if isinstance(error, CalamineError) or type(error).__name__ == "PanicException":
-            raise InputError(
-                f"{label} is not a workbook that can be opened. If it is a zip archive, unpack "
-                "it; if it is damaged or has a password, save it again as xlsx or CSV."
-            ) from None
-        raise
-
-
 def _decode(data: bytes, label: str, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
+    # It takes whatever is valid UTF-8 as that, before any guess. It must see every byte to know.
+    found = encoding or chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS.split(), compat_names=False
+    ).get("encoding")
     try:
-        text = (
-            data.decode(encoding)
-            if encoding
-            else str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=9).best() or "\0")
-        )
+        text = data.decode(found) if found else "\0"
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"{label} cannot be read with {flag('encoding')} {encoding!r} ({error}). "
+            f"{label} cannot be read with {flag('encoding')} {found!r} ({error}). "
             "Give another, such as utf-8 or cp1252."
         ) from None
     if not text.strip():
@@ -150,6 +170,4 @@ def _decode(data: bytes, label: str, encoding: str | None) -> str:
             f"{label} is not text, a workbook or Parquet. Save it as CSV, or give "
             f"{flag('encoding')}."
         )
-    if re.match(r"\s*<(!doctype|html|head|body|table|\?xml)", text[:1000], re.IGNORECASE):
-        raise InputError(f"{label} is a web page or XML, not a table. Save the data as CSV.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

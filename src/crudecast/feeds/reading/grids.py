@@ -7,7 +7,7 @@ import pandas as pd
 
 from crudecast.arrays import Ints
 from crudecast.errors import InputError
-from crudecast.feeds.reading.layout import SAMPLE_ROWS, Rows, date_columns
+from crudecast.feeds.reading.layout import SAMPLE_ROWS, Rows, date_columns, further_dates
 from crudecast.feeds.reading.shapes import as_text, spread
 
 MAX_ROWS = 5_000_000
@@ -28,6 +28,9 @@ class Grid:
         sheet: The sheet's name, in a workbook.
         separator: What separates cells, in a text file.
         decimal: The decimal mark that a sample of cells proves, or empty.
+        notes: What was left out on the way.
+        across: Whether its rows were the source's columns.
+        issued: The month in which it was made, if it calls itself a forecast.
     """
 
     header: Rows
@@ -37,21 +40,31 @@ class Grid:
     sheet: str = ""
     separator: str = ""
     decimal: str = ""
+    notes: tuple[str, ...] = ()
+    across: bool = False
+    issued: np.datetime64 | None = None
+
+    @property
+    def place(self) -> str:
+        """What the source calls the grid's rows."""
+        return "column" if self.across else "line" if self.separator else "row"
 
 
 def check_size(label: str, rows: int = 0, columns: int = 0, size: int = 0) -> None:
     """Refuse an input past the limits."""
-    for count, limit, unit in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-        (size, MAX_BYTES, "bytes"),
-    ):
-        if count > limit:
-            raise InputError(
-                f"{label} has {count:,} {unit} or more, and the limit is {limit:,}. "
-                "Keep only the newest rows and the columns that you need."
-            )
+    check_limit(label, rows, MAX_ROWS, "rows")
+    check_limit(label, columns, MAX_COLUMNS, "columns")
+    check_limit(label, rows * columns, MAX_CELLS, "cells")
+    check_limit(label, size, MAX_BYTES, "bytes")
+
+
+def check_limit(label: str, count: int, limit: int, unit: str) -> None:
+    """Refuse an input past one limit."""
+    if count > limit:
+        raise InputError(
+            f"{label} has {count:,} {unit} or more, and the limit is {limit:,}. "
+            "Save only the newest rows and the columns that you need, as CSV."
+        )
 
 
 def from_frame(source: pd.DataFrame | pd.Series, label: str, date_format: str | None) -> list[Grid]:
@@ -65,10 +78,17 @@ def from_frame(source: pd.DataFrame | pd.Series, label: str, date_format: str | 
         for at in range(frame.columns.nlevels)
     ]
     columns = [cells_of(values) for values in (*levels, *(cells for _, cells in frame.items()))]
-    picks = spread(len(frame), SAMPLE_ROWS)
-    sample = [list(map(as_text, row)) for row in zip(*(c[picks] for c in columns), strict=True)]
-    dated = date_columns([*header, *sample], date_format)
-    return [Grid(header, columns, np.arange(1, len(frame) + 1), dated)] if dated else []
+
+    def rows(picks: Ints) -> Rows:
+        return [list(map(as_text, row)) for row in zip(*(c[picks] for c in columns), strict=True)]
+
+    dated = date_columns([*header, *rows(spread(len(frame), SAMPLE_ROWS))], date_format)
+    if not dated:
+        return []
+    dated += further_dates(
+        header, rows(np.arange(min(len(frame), SAMPLE_ROWS))), dated, date_format
+    )
+    return [Grid(header, columns, np.arange(1, len(frame) + 1), dated)]
 
 
 def cells_of(values: pd.Series | pd.Index) -> np.ndarray | pd.DatetimeIndex:

@@ -17,6 +17,7 @@ Rows = list[list[str]]
 HEAD_ROWS = 500
 SAMPLE_ROWS = 24
 _HEADER_ROWS = 8
+_SPOILT = re.compile(r"#[A-Z]|(?:\D*\d){4}")
 
 
 @dataclass(frozen=True)
@@ -87,31 +88,55 @@ def find_layout(head: Rows, sample: Rows, date_format: str | None) -> Layout | N
     # Rows that lack a price, or whose date is spoilt, belong to the table and not to its header.
     while start and (
         _has_date(rows[start - 1], at, date_format)
-        or (_has_number(rows[start - 1], at) and len(re.findall(r"\d", stamps[start - 1])) >= 4)
+        or (_has_number(rows[start - 1], at) and _SPOILT.match(stamps[start - 1]))
     ):
         start -= 1
+    above = range(max(start - _HEADER_ROWS, 0), start)
+    dated += further_dates([rows[p] for p in above], rows[start:][:SAMPLE_ROWS], dated, date_format)
     header: Rows = []
-    for place in reversed(range(max(start - _HEADER_ROWS, 0), start)):
-        named = any(meaning(cell)[0] for above in header for cell in above)
-        if named and lines[place + 1] > lines[place] + 1:
+    for place in reversed(above):
+        names = [cell for row in header for cell in row if meaning(cell)[0]]
+        # Blocks side by side repeat their names, so only the titles above can tell them apart.
+        repeated = dated[1:] and len(set(names)) < len(names)
+        if names and not repeated and lines[place + 1] > lines[place] + 1:
             break
         if not all(map(is_missing, rows[place])):
             header.insert(0, rows[place])
     return Layout(lines[start], header, dated)
 
 
+def further_dates(header: Rows, top: Rows, dated: list[int], date_format: str | None) -> list[int]:
+    """Find the dates of blocks that a sample of all rows misses: short ones, and serial numbers."""
+    columns = list(zip_longest(main_row(header), *top, fillvalue=""))
+    found = []
+    for at, ((name, *cells), (next_name, *prices)) in enumerate(pairwise([*columns, ("",)])):
+        role, opening = meaning(name)[0], [cell for cell in cells[:3] if not is_missing(cell)]
+        if at in dated or role not in ("", "date") or not (opening and (role or any(prices))):
+            continue
+        spelled = [is_date(cell, date_format) for cell in opening]
+        serials = [float(cell) for cell in cells if 10_000 <= date_count(cell) < 80_000]
+        steps = np.diff(serials)
+        run = abs(np.sign(steps).sum()) == len(steps) and (abs(steps) <= 366).all()
+        apart = at > 0 and not any(columns[at - 1])
+        unnamed = len(serials) >= 10 and (apart or not (name and next_name))
+        counted = all(is_date(cell, date_format) or date_count(cell) > 0 for cell in opening)
+        if all(spelled[1:] or spelled) or (counted and serials and run and (role or unnamed)):
+            found.append(at)
+    return found
+
+
 def main_row(header: Rows) -> list[str]:
     """Pick the row of names from among titles, groups, tickers and units."""
 
     def merit(row: list[str]) -> tuple[int, int]:
-        cells = [cell for cell in row if cell]
+        cells = [cell for cell in row if cell and not cell.startswith("(")]
         known = sum(bool(meaning(cell)[0]) for cell in cells) if any(row[1:]) else 0
-        return known, sum(not cell.startswith(("(", "[")) for cell in cells)
+        return known, sum(not cell.startswith("[") for cell in cells)
 
     return max(reversed(header), key=merit, default=[])
 
 
-def _or_left(left: str, cell: str) -> str:
+def or_left(left: str, cell: str) -> str:
     """Spread a merged cell's label over the empty cells to its right."""
     return cell or left
 
@@ -127,7 +152,8 @@ def name_columns(header: Rows, width: int) -> tuple[list[str], list[tuple[str, .
     names = list(main)
     shared = [at for at, name in enumerate(main) if name and main.count(name) > 1]
     labels = [tuple(row[at] for row in rows if row[at]) for at in range(width)]
-    groups = [list(accumulate(row, _or_left)) for row in reversed(rows) if row is not main]
+    groups = [list(accumulate(row, or_left)) for row in reversed(rows) if row is not main]
+    groups.sort(key=lambda row: any(is_date(row[at]) or row[at][:1] == "(" for at in shared))
     if shared and groups:
         group = max(groups, key=lambda row: len({(row[at], main[at]) for at in shared}))
         for at in shared:

@@ -20,8 +20,8 @@ from crudecast.feeds.reading.shapes import (
 )
 
 _MISSING = re.compile(
-    r"[-.?:*_/ ]*|#.*|n[./ ]?[adc]\.?|nan|nat|null|nil|none|missing|<na>|k\.a\.|s/d"
-    r"|not available|no data|holiday|closed|\\n",
+    r"[-.…·?:*_/ ]*|#.*|n[./ ]?[adc]\.?|nan|nat|null|nil|none|missing|<na>|k\.a\.|s/d"
+    r"|not available|no data|w|withheld|holiday|closed|\\n",
     re.IGNORECASE,
 )
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|INR|KRW|TWD|SGD|HKD|BRL|MXN|RUB|NOK|SEK|DKK|PLN|AED"

@@ -1,26 +1,16 @@
 """Tables: a grid's dated rows, with names, and cells that are converted on demand."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.errors import InputError, flag
-from crudecast.feeds.reading.dates import (
-    AmbiguousDates,
-    by_format,
-    is_clock,
-    parse_clocks,
-    parse_dates,
-)
 from crudecast.feeds.reading.grids import Grid
-from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number, parse_numbers
-from crudecast.feeds.reading.shapes import CellError, Cells, as_text, as_texts, spread
-from crudecast.feeds.reading.words import fold, meaning, words_of
+from crudecast.feeds.reading.shapes import CellError, Cells, as_text, spread
+from crudecast.feeds.reading.words import fold
 from crudecast.plurals import counted
 
 
@@ -65,6 +55,8 @@ class DatedTable:
         grid: Where the rows came from.
         stamps: The date of each of the grid's rows as it is spelt, empty where it is not text.
         notes: What was skipped on the way.
+        series: Its name, if it is one of a source's several series.
+        named_by: The column that gave that name, in a long table.
     """
 
     label: str
@@ -76,6 +68,8 @@ class DatedTable:
     grid: Grid
     stamps: Cells
     notes: tuple[str, ...] = ()
+    series: str = ""
+    named_by: str = ""
 
     def __len__(self) -> int:
         return len(self.dates)
@@ -83,7 +77,7 @@ class DatedTable:
     @property
     def place(self) -> str:
         """What the source calls its rows."""
-        return _place(self.grid)
+        return self.grid.place
 
     def take(self, rows: Ints | Bools) -> "DatedTable":
         """Keep some rows."""
@@ -100,13 +94,8 @@ class DatedTable:
         return replace(self, columns=tuple(other for other in self.columns if other is not column))
 
     def find(self, name: str) -> list[Column]:
-        """Look columns up in any letter case: by name, or else by a label above them."""
-        wanted = fold(" ".join(name.split()))
-        return (
-            [column for column in self.columns if column.name == name]
-            or [column for column in self.columns if fold(column.name) == wanted]
-            or [column for column in self.columns if wanted in map(fold, column.labels)]
-        )
+        """Look its columns up, as ``find_columns`` does."""
+        return find_columns(self.columns, name)
 
     def numbers(
         self, column: Column, strict: bool = True, quantities: bool = False
@@ -137,132 +126,11 @@ class DatedTable:
         return values, notes
 
 
-def tables_of(grid: Grid, label: str, date_format: str | None) -> list[DatedTable]:
-    """Date a grid's rows. Series set side by side, each with its own dates, give a table each."""
-    if grid.sheet:
-        label = f"{label}, sheet {grid.sheet!r}"
-    names, labels = name_columns(grid.header, len(grid.columns))
-    columns = [
-        Column(name, above, cells if isinstance(cells, np.ndarray) else np.full(len(cells), np.nan))
-        for name, above, cells in zip(names, labels, grid.columns, strict=True)
-    ]
-    blocks = _side_by_side(grid.dated, columns)
-    if not blocks:
-        at = min(grid.dated, key=lambda at: _date_rank(names[at]))
-        blocks = [(at, [c for other, c in enumerate(columns) if other not in grid.dated])]
-    return [_date_rows(grid, label, at, names[at], rest, date_format) for at, rest in blocks]
-
-
-def _place(grid: Grid) -> str:
-    return "line" if grid.separator else "row"
-
-
-def _date_rank(name: str) -> int:
-    """Rank a plain ``Date`` first, and an expiry or a release date last."""
-    role, subject = meaning(name)
-    if subject & {"expiry", "expiration", "maturity", "delivery", "release", "realtime", "cutoff"}:
-        return 2
-    return 0 if role == "date" and not subject else 1
-
-
-def _side_by_side(dated: list[int], columns: list[Column]) -> list[tuple[int, list[Column]]]:
-    """Pair each column of dates with those up to the next, if there are several, all priced."""
-    starts = sorted(at for at in dated if _date_rank(columns[at].name) < 2)
-    blocks = [(at, columns[at + 1 : stop]) for at, stop in pairwise([*starts, len(columns)])]
-    several = len(blocks) > 1 and all(any(c.numeric for c in block) for _, block in blocks)
-    return blocks if several else []
-
-
-def _date_rows(
-    grid: Grid, label: str, at: int, name: str, columns: list[Column], date_format: str | None
-) -> DatedTable:
-    cells = grid.columns[at]
-    try:
-        if isinstance(cells, pd.DatetimeIndex):
-            dates = cells.tz_localize(None).to_numpy().astype("M8[s]")
-            offsets = (dates - cells.to_numpy("M8[s]")).astype(np.int64)
-            texts = np.full(len(cells), "", object)
-        else:
-            texts, columns = _join_parts(name, as_texts(cells), columns)
-            dates, offsets = parse_dates(texts, date_format)
-        undated = np.flatnonzero(np.isnat(dates))
-        skipped = [row for row in undated.tolist() if _holds_anything(row, texts, columns)]
-        _refuse_new_header(skipped, dates, texts, columns)
-        if clock := next(filter(_is_clock_column, columns), None):
-            columns = [column for column in columns if column is not clock]
-            dates = _add_times(dates, clock)
-    except CellError as error:
-        kind = DateFormatNeeded if isinstance(error, AmbiguousDates) else InputError
-        raise kind(f"{label}, {_place(grid)} {grid.lines[error.row]}: {error}") from None
-    notes = []
-    if date_format and np.isnat(by_format(texts[:: len(texts) // 50 + 1], date_format)).all():
-        notes.append(
-            f"{flag('date_format')} is not used for {label}, whose dates are plain without."
-        )
-    if skipped:
-        where = f"{_place(grid)} {grid.lines[skipped[0]]}"
-        notes.append(f"Skipped {counted(len(skipped), 'row')} with no date, from {where}.")
-    table = DatedTable(
-        label, dates, offsets, grid.lines, name, tuple(columns), grid, texts, tuple(notes)
+def find_columns(columns: Sequence[Column], name: str) -> list[Column]:
+    """Look columns up in any letter case: by name, or else by a label above them."""
+    wanted = fold(" ".join(name.split()))
+    return (
+        [column for column in columns if column.name == name]
+        or [column for column in columns if fold(column.name) == wanted]
+        or [column for column in columns if wanted in map(fold, column.labels)]
     )
-    return table.take(~np.isnat(dates)) if len(undated) else table
-
-
-def _join_parts(name: str, texts: Cells, columns: list[Column]) -> tuple[Cells, list[Column]]:
-    """Join a date that is spread over columns: year and quarter, or year, month and perhaps day."""
-    named = {fold(column.name): column for column in columns}
-    if fold(name) != "year" or not named.keys() & {"month", "quarter"}:
-        return texts, columns
-    if "month" not in named:
-        pairs = zip(texts, as_texts(named["quarter"].cells), strict=True)
-        quarters = [f"{year} Q{part.strip('Qq ')}" if part else year for year, part in pairs]
-        return np.array(quarters, object), [c for c in columns if c is not named["quarter"]]
-    parts = [named[part] for part in ("month", "day") if part in named]
-    rows = zip(texts, *(as_texts(part.cells) for part in parts), strict=True)
-    joined = np.array(["-".join(filter(None, row)) for row in rows], object)
-    return joined, [column for column in columns if column not in parts]
-
-
-def _holds_anything(row: int, dates: Cells, columns: list[Column]) -> bool:
-    """Tell a footer or a total from an empty row, and refuse a price whose date is spoilt."""
-    stamp, cells = dates[row].strip(), [as_text(column.cells[row]) for column in columns]
-    digits = sum(map(str.isdigit, stamp))
-    spoilt = len(re.findall(r"\d+", stamp)) > 1 or 2 * digits > len(stamp)
-    if spoilt and (any(map(is_number, cells)) or 2 * digits > len(stamp) > 12):
-        raise CellError(
-            row,
-            f"{stamp[:60]!r} is not a date. Correct it or give {flag('date_format')}; "
-            f"if it looks garbled, give {flag('encoding')}.",
-        )
-    return bool(stamp) or any(cells)
-
-
-def _refuse_new_header(rows: list[int], dates: Dates, texts: Cells, columns: list[Column]) -> None:
-    """Catch files pasted together whose columns differ."""
-    for row in rows:
-        if meaning(texts[row])[0] == "date" and not np.isnat(dates[row:]).all():
-            for column in columns:
-                cell = as_text(column.cells[row])
-                if cell and column.labels and fold(cell) not in map(fold, column.labels):
-                    raise CellError(
-                        row,
-                        f"a second table starts, with {cell!r} under {column.name!r}. "
-                        "Give each table its own file or sheet.",
-                    )
-
-
-def _is_clock_column(column: Column) -> bool:
-    named = words_of(column.name) == ["time"]
-    sample = column.sample() if column.cells.dtype == object else []
-    clocks = sum(is_clock(cell) or (named and cell.isdigit()) for cell in sample)
-    return 2 * clocks > len(sample)
-
-
-def _add_times(dates: Dates, clock: Column) -> Dates:
-    texts = as_texts(clock.cells)
-    times = parse_clocks(texts)
-    for row in np.flatnonzero(np.isnat(times) & ~np.isnat(dates)).tolist():
-        if texts[row].strip("0 ") and not is_missing(texts[row]):
-            raise CellError(row, f"{texts[row][:60]!r} is not a time of day. Write it as HH:MM.")
-        times[row] = 0
-    return np.where(times == np.timedelta64(0, "s"), dates, dates.astype("M8[D]") + times)

@@ -46,10 +46,12 @@ _ROLE_WORDS = {
         最低 最低价 最低價 安値 저가""",
     "volume": "volume vol tickvol acvol volumen wolumen hacim объём 成交量 交易量 出来高 거래량",
     "other": """change chg chng pct percent return returns var variation variación interest int oi
-        openint spread count prev previous prior turnover trades""",
+        openint spread count prev previous prior turnover trades driver""",
     "date": """date dates ds datetime timestamp day period week month year time fecha datum data dia
         tarih дата 日期 日付 날짜 일자 기간""",
 }
+SERIES_ID = ["unique", "id"]
+"""The words of the heading that always names a series, and never a date or a number."""
 CLOSES = ("settle", "close", "last", "price")
 _PRECEDENCE = ("other", "volume", "open", "high", "low", *CLOSES, "date")
 _FILLERS = frozenset({"px", "obs", "daily", "adj", "adjusted", "plus", "de", "uns", "total"})
@@ -78,6 +80,12 @@ def is_weekday(word: str) -> bool:
     return len(word) >= 2 and any(day.startswith(fold(word)) for day in _WEEKDAYS)
 
 
+def weekday_number(word: str) -> int | None:
+    """Number the English day that a word names or abbreviates, from 0 for Monday."""
+    days = (at for at, day in enumerate(_WEEKDAYS[:7]) if day.startswith(fold(word)))
+    return next(days, None) if len(word) >= 3 else None
+
+
 def words_of(name: str) -> list[str]:
     """Split a column's name into folded words, at punctuation and inside CamelCase."""
     return re.findall(r"[^\W_]+|%", fold(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name)))
@@ -89,7 +97,8 @@ def meaning(name: str) -> tuple[str, frozenset[str]]:
 
     The role is empty where no word is known, and ``other`` for what is plainly no price.
     """
-    words = words_of(name)
+    # After a number, as in "Fuel oil 0.5%", a percentage is a grade and not a change.
+    words = words_of(re.sub(r"(?<=\d) ?(?:%|pct\b|percent\b)", " ", name, flags=re.IGNORECASE))
     if "%" in words:
         return "other", frozenset()
     subject = frozenset(word for word in words if word not in _ROLES) - _FILLERS

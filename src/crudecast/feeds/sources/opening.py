@@ -17,13 +17,16 @@ import pandas as pd
 
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
-from crudecast.feeds.reading.files import read_grids
-from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
-from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, tables_of
+from crudecast.feeds.reading.blocks import Block, blocks_of
+from crudecast.feeds.reading.columns import likeliest, only_series, split_series
+from crudecast.feeds.reading.files import frame_grids, read_grids
+from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size
+from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, find_columns
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
 from crudecast.feeds.sources.services import SERVICES
 from crudecast.feeds.sources.sharing import once
+from crudecast.frames import to_pandas
 from crudecast.inputs import note_input
 from crudecast.redaction import login_in, redacted
 
@@ -40,8 +43,9 @@ class Opened:
 
     Attributes:
         name: What to call its series in results.
-        tables: At least one.
-        column: The column named after a ``#``.
+        blocks: All that it holds, read or not.
+        tables: At least one: those with the series and the column that were asked for.
+        column: The column that was asked for.
         address: ``service:ID``, for a service.
         entry: What the catalogue knows of it.
         fetched: When its content was last current.
@@ -49,12 +53,18 @@ class Opened:
     """
 
     name: str
+    blocks: list[Block]
     tables: list[DatedTable]
     column: str | None = None
     address: str = ""
     entry: Entry | None = None
     fetched: datetime = field(default_factory=lambda: downloads.now())
     notes: tuple[str, ...] = ()
+
+    def picking(self, series: str | None, column: str | None) -> "Opened":
+        """Give another series or column of the same source."""
+        tables = _asked_for(self.blocks, series, column)
+        return replace(self, tables=_only(tables, series) if series else tables, column=column)
 
 
 def grids_in(
@@ -63,7 +73,7 @@ def grids_in(
     """Find the dated grids in a file's bytes or a pandas object."""
     if isinstance(content, bytes):
         return read_grids(content, label, sheet, options)
-    return from_frame(content, label, options.date_format)
+    return frame_grids(content, label, options.date_format)
 
 
 def open_beside(source: Source, options: Reading, find: Finder = grids_in) -> Opened:
@@ -81,21 +91,25 @@ def open_beside(source: Source, options: Reading, find: Finder = grids_in) -> Op
 
 
 def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Opened:
-    """Open a path, ``-``, an address, a name, ``service:ID`` or a pandas object.
+    """Open a path, ``-``, an address, a name, ``service:ID`` or a frame, and pick from it.
 
-    A path or an address may end in ``#COLUMN``, ``#SHEET!COLUMN`` or ``#SHEET!``.
+    A path or an address may end in ``#COLUMN`` or ``#SERIES#COLUMN``, with ``SHEET!`` after the
+    first ``#`` if need be. A source that is open already is only picked from again.
     """
     sheet, date_format, no_cache = options.sheet, options.date_format, options.no_cache
-    if isinstance(source, pd.DataFrame | pd.Series):
+    series, column = options.series, options.column
+    if isinstance(source, Opened):
+        return source.picking(series, column or source.column)
+    if isinstance(source := to_pandas(source), pd.DataFrame | pd.Series):
         label = f"The {type(source).__name__}"
         unused = (name for name in ("sheet", "encoding") if getattr(options, name))
         notes = tuple(f"{name} is not used, since {label.lower()} is no file." for name in unused)
-        tables = _tables(find(source, label, None, options), label, date_format)
-        return Opened("", tables, notes=notes)
+        blocks = _blocks(find(source, label, None, options), label, date_format)
+        return Opened("", blocks, [], notes=notes).picking(series, column)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"A source cannot be of type {type(source).__name__}. "
-            "Give a path, a name such as 'wti', or a pandas object with dates."
+            "Give a path, a name such as 'wti', or a frame with dates."
         )
     text = os.fspath(source)
     if _ADDRESS.match(text) and set(login_in(text)) & set("/?#"):
@@ -104,56 +118,74 @@ def open_source(source: Source, options: Reading, find: Finder = grids_in) -> Op
             " Write them as %2F, %3F and %23."
         )
     text, picked = split_picked(text)
-    named_sheet, _, named_column = picked.rpartition("!")
-    sheet, column = named_sheet or sheet, named_column or None
+    if picked and not text:
+        raise InputError(f"#{picked} is a column of no source. Write FILE#{picked}.")
+    named_sheet, named_series, named_column = parts_of(picked)
+    sheet, series, column = named_sheet or sheet, series or named_series, column or named_column
 
-    def parser(label: str) -> Callable[[bytes], list[DatedTable]]:
-        def parse(data: bytes) -> list[DatedTable]:
-            key = ("tables", data, label, find, sheet, date_format, options.encoding)
-            return once(key, lambda: _tables(find(data, label, sheet, options), label, date_format))
+    def parser(label: str) -> Callable[[bytes], Opened]:
+        def parse(data: bytes) -> Opened:
+            key = ("blocks", data, label, find, sheet, date_format, options.encoding)
+            found = once(
+                key, lambda: _blocks(find(data, label, sheet, options), label, date_format)
+            )
+            return Opened("", found, _asked_for(found, series, column))
 
         return parse
 
-    if isinstance(source, str):
+    return _fetched(text, isinstance(source, str), parser, no_cache).picking(series, column)
+
+
+def _fetched(
+    text: str, typed: bool, parser: Callable[[str], Callable[[bytes], Opened]], no_cache: bool
+) -> Opened:
+    """Get a source's bytes and parse them. Only what was ``typed`` can be other than a path."""
+    if typed:
         entry = look_up(text)
         address = entry.ids[0] if entry and ":" not in text else text
         if entry and entry.is_sample:
             name = entry.ids[0]
-            return Opened(name, parser(name)(read_file(_sample_path(name))), column, entry=entry)
+            return replace(parser(name)(read_file(_sample_path(name))), name=name, entry=entry)
         if match := _SERVICE.fullmatch(address):
             opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
             name = opened.name if ":" in text else text.lower()
-            return replace(opened, name=name, column=column, entry=entry or opened.entry)
+            return replace(opened, name=name, entry=entry or opened.entry)
         if _ADDRESS.match(text):
             label = redacted(text.partition("?")[0])
             got = downloads.download(
                 text, label, lambda: downloads.get(text), parser(label), no_cache
             )
             name = _stem(unquote(PurePosixPath(label).name))
-            return Opened(name, got.content, column, fetched=got.fetched, notes=got.notes)
+            return replace(got.content, name=name, fetched=got.fetched, notes=got.notes)
         if text == "-":
             with suppress(OSError):  # A stand-in for standard input has no descriptor.
                 note_input(sys.stdin.fileno())
-            return Opened(
-                "", parser("Standard input")(sys.stdin.buffer.read(MAX_BYTES + 1)), column
-            )
+            return parser("Standard input")(sys.stdin.buffer.read(MAX_BYTES + 1))
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path raises for an unknown user)
-    return Opened(_stem(path.name), parser(text)(read_file(path)), column)
+    return replace(parser(text)(read_file(path)), name=_stem(path.name))
 
 
 def split_picked(source: str) -> tuple[str, str]:
-    """Part a source from the sheet and column that follow its ``#``, if any do."""
-    # Path would raise for a long name or an unknown user.
-    if "#" not in source or os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
-        return source, ""
-    text, _, picked = source.rpartition("#")
-    return text, picked
+    """Part a source from the sheet, series and column that follow its ``#``, if any do."""
+    text = source
+    for _ in ("column", "series"):
+        # Path would raise for a long name or an unknown user.
+        if "#" in text and not os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+            text = text.rpartition("#")[0]
+    return text, source[len(text) + 1 :]
+
+
+def parts_of(picked: str) -> tuple[str | None, str | None, str | None]:
+    """Split ``SHEET!SERIES#COLUMN``, of which any part may be absent."""
+    sheet, _, rest = picked.rpartition("!")
+    series, _, column = rest.rpartition("#")
+    return sheet or None, series or None, column or None
 
 
 def is_path(source: str) -> bool:
     """Tell a file's name from an address, a source's name and ``service:ID``."""
     text = split_picked(source)[0]
-    return not (look_up(text) or _SERVICE.fullmatch(text) or _ADDRESS.match(text))
+    return bool(text) and not (look_up(text) or _SERVICE.fullmatch(text) or _ADDRESS.match(text))
 
 
 def _stem(name: str) -> str:
@@ -192,32 +224,59 @@ def _read_file(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give a readable file.") from None
 
 
-def _tables(grids: list[Grid], label: str, date_format: str | None) -> list[DatedTable]:
-    tables = [
-        table for grid in grids for table in tables_of(grid, label, date_format) if len(table)
-    ]
+def _blocks(grids: list[Grid], label: str, date_format: str | None) -> list[Block]:
+    if not grids:
+        raise _undated(label)
+    return [block for grid in grids for block in blocks_of(grid, label, date_format)]
+
+
+def _asked_for(blocks: list[Block], series: str | None, column: str | None) -> list[DatedTable]:
+    """Read the blocks that were asked for, so that a fault in another does no harm."""
+    for name in filter(None, (series, column)):
+        blocks = [block for block in blocks if find_columns(block.columns, name)] or blocks
+    tables = [block.table for block in blocks if len(block.table)]
     if not tables:
-        raise InputError(
-            f"{label} has no rows with dates that can be read. It needs dates down one column and "
-            f"numbers beside them. For unusual dates give {flag('date_format')}, such as '%d%m%Y', "
-            f"and for garbled text {flag('encoding')}."
-        )
+        raise _undated(blocks[0].label)
     return tables
 
 
+def _only(tables: list[DatedTable], series: str) -> list[DatedTable]:
+    if found := list(filter(None, (only_series(table, series) for table in tables))):
+        return found
+    names = [name for table in tables for name in split_series(table) if name]
+    names = names or [each.name for table in tables for each in table.columns if each.numeric]
+    raise InputError(
+        f"{source_of(tables)} has no series {series!r}. Choose from: {likeliest(series, names)}."
+    )
+
+
+def source_of(tables: list[DatedTable]) -> str:
+    """Give the label of some tables, without a sheet's name if they are on several."""
+    label = tables[0].label
+    return label if tables[-1].label == label else label.rpartition(", sheet ")[0]
+
+
+def _undated(label: str) -> InputError:
+    return InputError(
+        f"{label} has no rows with dates that can be read. It needs dates down a column or across "
+        f"a row, and numbers beside them. For unusual dates give {flag('date_format')}, such as "
+        f"'%d%m%Y', and for garbled text {flag('encoding')}."
+    )
+
+
 def _from_service(
-    service: str, series: str, parse: Callable[[bytes], list[DatedTable]], no_cache: bool
+    service: str, series: str, parse: Callable[[bytes], Opened], no_cache: bool
 ) -> Opened:
     if not re.fullmatch(r"[\w^=./-]{1,100}", series) or ".." in series:
         raise InputError(f"{series!r} is not an id. Write {service}:ID, as in fred:DCOILWTICO.")
     address, name = f"{service}:{series}", series.rpartition("/")[2].upper()
 
-    def parse_prices(data: bytes) -> list[DatedTable]:
-        tables = parse(data)
-        prices = [tables[0].numbers(column)[0] for column in tables[0].columns]
+    def parse_prices(data: bytes) -> Opened:
+        table = (opened := parse(data)).tables[0]
+        prices = [table.numbers(column)[0] for column in table.columns]
         if not np.isfinite(prices).any():
             raise downloads.DownloadError("the reply holds no prices")
-        return tables
+        return opened
 
     got = downloads.download(
         address.upper(),
@@ -225,7 +284,8 @@ def _from_service(
         lambda: SERVICES[service](series),
         parse_prices,
         no_cache,
-        reach=lambda tables: int(tables[0].dates.max().astype(np.int64)),
+        reach=lambda opened: int(opened.tables[0].dates.max().astype(np.int64)),
     )
     entry = look_up(f"{service}:{name}")
-    return Opened(name, got.content, None, address, entry, got.fetched, got.notes)
+    named = replace(got.content, name=name, address=address, entry=entry)
+    return replace(named, fetched=got.fetched, notes=got.notes)
