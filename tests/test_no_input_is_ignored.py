@@ -90,6 +90,8 @@ OTHER_VALUES = {
     "method": "ceemdan",
     "data": PRICES,
     "table": "tests",
+    "scores": "mape",
+    "steps": 1,
 }
 # The first three are the subject itself. A seed or a rule for suspect prices is in force even
 # where nothing is random or suspect.

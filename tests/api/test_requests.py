@@ -131,4 +131,4 @@ def test_each_flag_in_a_message_is_a_real_option():
         and isinstance(node.args[0], ast.Constant)
     }
     assert "start" in named
-    assert named - OPTIONS - {"output", "report", "format"} == set()
+    assert named - OPTIONS - {"output", "chart", "report", "format"} == set()

@@ -27,7 +27,7 @@ def run(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", [each.command for each in EXAMPLES])
 def test_each_command_has_examples_and_a_function_that_takes_its_options(run, name):
     assert f"crudecast {name}" in run(f"{name} --help").stdout.partition("Examples:")[2]
-    taken = {*signature(getattr(crudecast, name)).parameters, "output", "report", "format"}
+    taken = {*signature(getattr(crudecast, name)).parameters, "output", "chart", "report", "format"}
     assert {each.name for each in get_command(app).commands[name].params} == taken - {"progress"}
 
 
@@ -80,7 +80,7 @@ def test_standard_input_is_a_source(run):
             "forecast prices.csv --driver a=prices.csv --lag a=soon",
             "soon is out of range: give a whole",
         ),
-        ("forecast prices.csv --output out.pdf", ".csv"),
+        ("forecast prices.csv --output out.doc", ".csv"),
         ("forecast prices.csv --report missing/r.html", "missing"),
         ("forecast prices.csv --format yaml", "Unknown format"),
         ("data prices.csv --output prices.csv", "is also an input"),

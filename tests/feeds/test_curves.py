@@ -179,7 +179,7 @@ def test_a_board_may_be_a_series():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("date,close\n2024-08-20,70\n2024-08-21,71\n", "no contracts: its columns are close"),
+        ("date,close\n2024-08-20,70\n2024-08-21,71\n", "no contracts: its columns are 'close'"),
         ("date,m1,CLZ24\n2024-08-20,70,71\n", "by rank and some by month"),
         ("date,HO1,HO2\n2024-08-20,2.3,2.4\n", "ulsd, and the market is wti"),
         ("month,close\n2020-01,50\n2020-02,51\n", "not trading on 2024-08-21"),

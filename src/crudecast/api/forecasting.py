@@ -10,6 +10,7 @@ from crudecast.api.leads import Lead, lead_of
 from crudecast.api.requests import BacktestRequest, ForecastRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
+from crudecast.api.scoring import asked_of
 from crudecast.api.verbs import verb
 from crudecast.engine import Model, Record
 from crudecast.evaluation.layout import forecast_table
@@ -89,6 +90,7 @@ def run_backtest(run: Run[BacktestRequest]) -> Backtest:
     """
     request = run.request
     *_, walked = _walk(run, between(request, request.every), request.benchmark)
+    walked |= asked_of(walked["scoreboard"], request)
     return run.result(Backtest, "Backtest of {}", frame=walked["scoreboard"].table, **walked)
 
 

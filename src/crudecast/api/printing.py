@@ -7,7 +7,7 @@ from crudecast.errors import InputError, flag
 from crudecast.options import Option, names, one_of, whole
 
 PRINT = "print"
-SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts")
+SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts", "best")
 TABLES = (*SCORE_TABLES, PRINT)
 
 

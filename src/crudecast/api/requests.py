@@ -7,16 +7,17 @@ from typing import Annotated, Any
 
 from crudecast.api import options as shared
 from crudecast.api.options import Modelled, Replayable, Request, Running, Simulated, Sourced, Span
+from crudecast.api.printing import PRINT, SCORE_TABLES, Printable
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import MAX_LAG, Curves, Day, Loading, NoCache, Source, day
 from crudecast.market.units import unit_in
 from crudecast.options import Option, listed, names, number, one_of, whole
 
-SCORE_TABLES = ("scores", "tests", "years", "regimes", "verdicts", "best")
 LEDGER_TABLES = ("record", "ledger", "outlooks", "risk")
 MOST_BOOK_STEPS = 63
 NOT_FOR_BOOKS = (
-    *("position", "above", "below", "market", "quote", "column", "encoding", "lags", "bridge"),
+    *("position", "above", "below", "market", "quote"),
+    *("column", "series", "encoding", "lags", "bridge"),
 )
 
 
@@ -66,7 +67,7 @@ class ForecastRequest(Modelled):
             )
 
 
-class BacktestRequest(Replayable, ForecastRequest):
+class BacktestRequest(Printable, Replayable, ForecastRequest):
     """What would each model have said on each past day?"""
 
     command = "backtest"
@@ -75,7 +76,7 @@ class BacktestRequest(Replayable, ForecastRequest):
     benchmark: shared.Benchmark = "no-change"
 
 
-class ScoreRequest(Request, Loading):
+class ScoreRequest(Printable, Loading):
     """Which forecasts are better, and is it significant?"""
 
     command = "score"
@@ -91,9 +92,9 @@ class ScoreRequest(Request, Loading):
         str,
         Option(
             "NAME",
-            f"Export one of: {', '.join(SCORE_TABLES)}"
+            f"Export one of: {', '.join(SCORE_TABLES)}, {PRINT}"
             f"; or of a desk's: {', '.join(LEDGER_TABLES)}.",
-            one_of(*SCORE_TABLES, *LEDGER_TABLES),
+            one_of(*SCORE_TABLES, PRINT, *LEDGER_TABLES),
         ),
     ] = "scores"
     progress: shared.ShowProgress = True
@@ -106,6 +107,11 @@ class ScoreRequest(Request, Loading):
 
     def check(self) -> None:
         super().check()
+        if self.project and self.table == PRINT:
+            raise InputError(
+                f"{flag('table')} {PRINT} compares models, and {self.project} is a desk. Give"
+                f" tables of forecasts, or {flag('table')} scores."
+            )
         if self.project and self.benchmark != "no-change":
             raise InputError(
                 f"A ledger is scored against no-change. Leave {flag('benchmark')} out."

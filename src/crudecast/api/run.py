@@ -115,8 +115,8 @@ class Run(Generic[R]):
         if len(histories) > 1:
             raise InputError(
                 f"The source holds {len(histories)} series ({histories[0].name},"
-                f" {histories[1].name}, ...), and {self.request.command} takes one. Give that"
-                " series alone."
+                f" {histories[1].name}, ...), and {self.request.command} takes one. Choose it"
+                f" with {flag('series')}."
             )
         return histories[0]
 

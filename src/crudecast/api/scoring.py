@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from crudecast.api.printing import PRINT, Printable
 from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
@@ -36,6 +38,14 @@ class Scores(Result):
 def table_of(board: WordedScoreboard, name: str) -> pd.DataFrame:
     """Give one of a scoreboard's tables, by the name that ``table`` takes."""
     return getattr(board, _ATTRIBUTES.get(name, name))
+
+
+def asked_of(board: WordedScoreboard, request: Printable) -> dict[str, Any]:
+    """Give the fields of a result that hold the table which was asked for, if one was."""
+    if request.table == PRINT:
+        printed = board.for_print(request.scores, request.steps)
+        return {"tables": {PRINT: printed.frame}, "printed": printed}
+    return {"tables": {request.table: table_of(board, request.table)}} if request.table else {}
 
 
 def run_score(run: Run[ScoreRequest]) -> Scores:
@@ -79,9 +89,10 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
     board = WordedScoreboard(joined.frame, histories=histories)
     if request.benchmark != BENCHMARK:
         board = replace(board, benchmark=_column(request.benchmark, board.table))
-    frame = table_of(board, request.table)
+    asked = asked_of(board, request)
+    frame = asked["tables"][request.table]
     named = ", ".join(frames) if len(frames) <= _MOST_NAMED else f"{len(frames)} tables"
-    return run.result(Scores, f"Scores of {named}", frame=frame, scoreboard=board)
+    return run.result(Scores, f"Scores of {named}", frame=frame, scoreboard=board, **asked)
 
 
 def _column(name: str, table: pd.DataFrame) -> str:

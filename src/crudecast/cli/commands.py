@@ -20,7 +20,7 @@ EXAMPLES: dict[type[Request], list[str]] = {
     requests.BacktestRequest: ["sample --start 2018-01-01 --model kelm,vmd-kelm --horizon 3"],
     requests.ScoreRequest: [
         "ours.csv theirs.csv --data prices.csv",
-        "ours.csv --table tests --output tests.tex",
+        "ours.csv --scores rmse,picp-95 --steps 1,5,10 --output table.tex",
         "desk.toml --table ledger --output issued.csv",
     ],
     requests.DirectionRequest: [
@@ -60,7 +60,10 @@ EXAMPLES: dict[type[Request], list[str]] = {
 }
 
 _OUTPUT = {
-    "output": Option("FILE", "The table: .csv .json .parquet .xlsx .md .tex", panel="Output"),
+    "output": Option(
+        "FILE", "The table: .csv .json .parquet .xlsx .md .tex; a chart: .svg .pdf", panel="Output"
+    ),
+    "chart": Option("WORDS", "Which chart: its number, or words of its title.", panel="Output"),
     "report": Option("FILE.html", "A self-contained page.", panel="Output"),
     "format": Option("FORMAT", "Print text, json, csv, markdown or latex.", panel="Output"),
 }

@@ -74,6 +74,8 @@ def _run(name: str, given: dict[str, Any]) -> int:
     from crudecast.report import files
 
     output, report, form = (given.pop(key, None) for key in ("output", "report", "format"))
+    chart = given.pop("chart", None)
+    files.check_chart(chart, output)
     if form is not None and form not in _FORMATS:
         raise unknown("format", form, _FORMATS)
     if output:
@@ -91,7 +93,7 @@ def _run(name: str, given: dict[str, Any]) -> int:
         if report:
             deliveries.callback(result.report, report)
         if output:
-            deliveries.callback(result.save, output)
+            deliveries.callback(result.save, output, chart)
     return result.exit_status
 
 
@@ -117,7 +119,7 @@ def _text(result: "Result", form: str) -> str:
         return terminal.render(result.document(), max(width, 40), colour)
     if form == "json":
         return files.as_json(result.document(), result.exported)
-    return files.as_text(result.exported, form, result.label)
+    return result.to_text(form)
 
 
 def main() -> None:

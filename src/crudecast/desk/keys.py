@@ -35,7 +35,7 @@ BOOK_KEYS = {
     for key, option in _options(requests.RiskRequest).items()
     if key not in ("source", *requests.NOT_FOR_BOOKS)
 }
-SERIES_DEFAULTS = SERIES_KEYS.keys() - {"source", "name"}
+SERIES_DEFAULTS = SERIES_KEYS.keys() - {"source", "series", "name"}
 # A book's horizon and model are not a forecast's.
 BOOK_DEFAULTS = BOOK_KEYS.keys() - {"book", "name", "horizon", "paths", *_PRICE_MODEL}
 

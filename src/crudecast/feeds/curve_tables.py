@@ -15,9 +15,9 @@ from crudecast.feeds.reading.columns import choose_columns
 from crudecast.feeds.reading.shapes import as_texts
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, meaning, words_of
-from crudecast.feeds.side_tables import frame_of, listed, split_suffix, unused_notes
+from crudecast.feeds.side_tables import frame_of, split_suffix, unused_notes
 from crudecast.market.tickers import Contract
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 
 _SETTLEMENT_FLAG = "s"
 _NO_CLOSES = ("open", "high", "low", "volume", "other")
@@ -123,6 +123,6 @@ def _from_rows(
             Strip(replace(contract, owner=owner), label, table.dates[rows], prices[rows], unit)
         )
     if unread:
-        count, names = sum(n for _, n in unread), listed([repr(name) for name, _ in unread], 5)
+        count, names = sum(n for _, n in unread), quoted([name for name, _ in unread], 5)
         notes.append(f"Left out {counted(count, 'row')} of no single contract: {names}.")
     return strips, [*table.notes, *assumed, *notes]

@@ -12,11 +12,10 @@ from crudecast.feeds.contract_labels import by_trade_date
 from crudecast.feeds.curve_tables import Strip, strips_in
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.reading.grids import Grid
-from crudecast.feeds.side_tables import listed
 from crudecast.feeds.sources.opening import Opened, grids_in, open_beside
 from crudecast.market.expiry import front_month
 from crudecast.market.instruments import INSTRUMENTS
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 
 _MOST_RANKS = 240
 
@@ -76,7 +75,7 @@ def _pick_sheet(
             earlier, noted = sheets.get(table.label, ([], []))
             sheets[table.label] = earlier + strips, noted + notes
     if not sheets:
-        names = listed([c.name for c in opened.tables[0].columns]) or "only dates"
+        names = quoted(c.name for c in opened.tables[0].columns) or "only dates"
         lacks = f"no column {opened.column!r} of contracts" if opened.column else "no contracts"
         raise InputError(
             f"{opened.tables[0].label} has {lacks}: its columns are {names}. Name them m1 for the"
@@ -127,8 +126,8 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
     # Vendors write 0 for a contract that has no quote. A negative number is a price.
     if zeros := int(np.sum(prices == 0)):
         notes.append(f"Took {counted(zeros, 'price')} of 0 to mean that there was no quote.")
-    quoted = ~np.isnan(prices) & (prices != 0)
-    which, rows, prices = which[quoted], rows[quoted], prices[quoted]
+    priced = ~np.isnan(prices) & (prices != 0)
+    which, rows, prices = which[priced], rows[priced], prices[priced]
 
     given = [strip.contract.rank for strip in strips if strip.contract.rank is not None]
     if given and len(given) < len(strips):
@@ -165,7 +164,7 @@ def by_rank(strips: Sequence[Strip], market: str | None, label: str) -> pd.DataF
     names = [f"m{rank}" for rank in columns]
     curve = pd.DataFrame(table, pd.DatetimeIndex(index, name="date"), names)
     if len(curve) and (empty := list(curve.columns[curve.isna().all()])):
-        notes.append(f"There is no quote for {listed(empty, 6)}.")
+        notes.append(f"There is no quote for {quoted(empty, 6)}.")
     curve.attrs["notes"] = tuple(notes)
     return curve
 

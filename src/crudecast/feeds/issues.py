@@ -16,12 +16,12 @@ from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
-from crudecast.feeds.side_tables import listed, named_column, unused_notes
+from crudecast.feeds.side_tables import named_column, unused_notes
 from crudecast.feeds.sources.opening import grids_in, open_beside
 from crudecast.market.history import History
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.units import unit_in
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 
 _ISSUED = re.compile(r"\b(issued?|vintage|published|publication|released?|as ?of|cutoff|made)\b")
 _PERIOD = re.compile(r"\b(month|quarter|year|period|ds)\b")
@@ -129,7 +129,7 @@ def _price_column(
         if len(found) == 1:
             chosen = len(columns) > 1 and not wanted
             return found[0], [f"Took {found[0].name!r} for {history.name}."] if chosen else []
-    names = listed([repr(column.name) for column in columns or table.columns])
+    names = quoted(column.name for column in columns or table.columns)
     sought = f"named {wanted!r}" if wanted else f"that is clearly the forecast of {history.name}"
     raise InputError(
         f"{table.label} has no one column {sought}. Choose with {flag('compare')} FILE#COLUMN, or"

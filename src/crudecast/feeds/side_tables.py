@@ -15,7 +15,7 @@ from crudecast.feeds.quotes import REPEATED, pick_table
 from crudecast.feeds.reading.shapes import as_text, plain
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.sources.opening import open_beside
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 
 
 def open_table(source: Source, options: Reading, required: Sequence[str] = ()) -> DatedTable:
@@ -65,24 +65,18 @@ def keyword_of(cell: object) -> str:
     return re.sub(r"(?<=[^\W\d])\.$", "", text_of(cell))
 
 
-def listed(names: Sequence[str], most: int = 30) -> str:
-    """Join names with commas, counting those that are too many to show."""
-    shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
-
-
 def unused_notes(columns: Iterable[Column]) -> tuple[str, ...]:
     """Name columns that are left out, unless they have neither a name nor a value."""
-    names = [repr(column.name) for column in columns if column.labels or column.sample()]
+    names = [column.name for column in columns if column.labels or column.sample()]
     if not names:
         return ()
-    return (f"Did not use {counted(len(names), 'column')}: {listed(names)}.",)
+    return (f"Did not use {counted(len(names), 'column')}: {quoted(names)}.",)
 
 
 def named_column(table: DatedTable, name: str) -> Column:
     """Find the one column of a name, in any letter case."""
     if len(found := table.find(name)) != 1:
-        present = listed([repr(column.name) for column in table.columns]) or "only dates"
+        present = quoted(column.name for column in table.columns) or "only dates"
         raise InputError(
             f"{table.label} needs one column named {name!r}, but has {present}. Rename or add it."
         )

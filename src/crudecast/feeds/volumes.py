@@ -15,9 +15,10 @@ from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import meaning, words_of
-from crudecast.feeds.side_tables import keyword_of, listed, open_table, split_suffix, unused_notes
+from crudecast.feeds.side_tables import keyword_of, open_table, split_suffix, unused_notes
 from crudecast.market.history import History
 from crudecast.market.units import MEASURES, Unit, measure_named, measures_in, unit_in
+from crudecast.plurals import quoted
 
 SPREAD_EVENLY = "A quarter's or a year's volume is spread evenly over its months."
 _SCALES = re.compile(
@@ -92,7 +93,7 @@ def _volume_column(table: DatedTable) -> tuple[Column, list[Column]]:
         or table.columns
     )
     if len(found) != 1:
-        names = listed([column.name for column in table.columns]) or "of dates alone"
+        names = quoted(column.name for column in table.columns) or "of dates alone"
         raise InputError(
             f"{flag('volumes')} has the columns {names}. Name the one with the quantities 'volume'."
         )

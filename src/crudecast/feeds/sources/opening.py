@@ -24,7 +24,7 @@ from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size
 from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, find_columns
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
-from crudecast.feeds.sources.services import SERVICES
+from crudecast.feeds.sources.services import SERVICES, spares_for
 from crudecast.feeds.sources.sharing import once
 from crudecast.frames import to_pandas
 from crudecast.inputs import note_input
@@ -147,7 +147,8 @@ def _fetched(
             name = entry.ids[0]
             return replace(parser(name)(read_file(_sample_path(name))), name=name, entry=entry)
         if match := _SERVICE.fullmatch(address):
-            opened = _from_service(match[1].lower(), match[2], parser(text), no_cache)
+            by_name = None if ":" in text else entry
+            opened = _from_service(match[1].lower(), match[2], parser(text), no_cache, by_name)
             name = opened.name if ":" in text else text.lower()
             return replace(opened, name=name, entry=entry or opened.entry)
         if _ADDRESS.match(text):
@@ -265,7 +266,11 @@ def _undated(label: str) -> InputError:
 
 
 def _from_service(
-    service: str, series: str, parse: Callable[[bytes], Opened], no_cache: bool
+    service: str,
+    series: str,
+    parse: Callable[[bytes], Opened],
+    no_cache: bool,
+    by_name: Entry | None,
 ) -> Opened:
     if not re.fullmatch(r"[\w^=./-]{1,100}", series) or ".." in series:
         raise InputError(f"{series!r} is not an id. Write {service}:ID, as in fred:DCOILWTICO.")
@@ -285,6 +290,7 @@ def _from_service(
         parse_prices,
         no_cache,
         reach=lambda opened: int(opened.tables[0].dates.max().astype(np.int64)),
+        spares=spares_for(by_name) if by_name else None,
     )
     entry = look_up(f"{service}:{name}")
     named = replace(got.content, name=name, address=address, entry=entry)
