@@ -7,6 +7,7 @@ import numpy as np
 from crudecast.api.options import Span
 from crudecast.arrays import Ints
 from crudecast.errors import InputError, flag
+from crudecast.market.calendars import last_second
 from crudecast.market.history import History
 
 Cutoffs = Callable[[History, int], Ints]
@@ -31,10 +32,7 @@ def between(span: Span, every: int = 1) -> Cutoffs:
     def cutoffs(history: History, ready: int) -> Ints:
         label, dates = history.calendar.label, history.dates
         first = ready if span.start is None else dates.searchsorted(span.start)
-        # A date with no time covers its whole day.
-        stop = len(history)
-        if span.end is not None:
-            stop = int(dates.astype(span.end.dtype).searchsorted(span.end, "right"))
+        stop = len(history if span.end is None else history.upto(last_second(span.end)))
         start = f"{flag('start')} {span.start or label(dates[ready])}"
         if first >= stop:
             raise InputError(

@@ -74,7 +74,7 @@ def ranking(board: Scoreboard, names: Sequence[str], steps: Sequence[int] | None
     step; and gives the ``pvalue`` of its test, with the ``side`` of a significant one.
     """
     # The ratios in the tests are the ones to the benchmark.
-    tests = board.tests.drop(columns="n")
+    tests = board.tests.drop(columns=["n", "u2"]).rename(columns={"rmse-ratio": "u2"})
     table = board.scores.drop(columns="u2").merge(tests, on=LABELS)
     known = sorted(table["step"].unique())
     if not known:

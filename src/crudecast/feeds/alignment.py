@@ -5,7 +5,16 @@ import numpy as np
 from crudecast.arrays import Dates, Floats
 from crudecast.errors import InputError, flag
 from crudecast.feeds.quotes import Quotes
-from crudecast.market.calendars import DAY, MONTHS, WEEKDAYS, Calendar, business_days
+from crudecast.market.calendars import (
+    DAY,
+    MONTHS,
+    ONE_DAY,
+    ONE_MONTH,
+    ONE_SECOND,
+    WEEKDAYS,
+    Calendar,
+    business_days,
+)
 from crudecast.market.publication import Publication, after_days
 
 
@@ -45,12 +54,14 @@ def align(
     if calendar.intraday and quotes.calendar.intraday:
         # A bar is stamped at its start, so a longer one ends after the target's does.
         length = _bar_seconds(quotes.calendar)
-        known = quotes.dates + rule.lag * DAY + max(length - _bar_seconds(calendar), 0)
-        due = known + length
+        known = (
+            quotes.dates + (rule.lag * DAY + max(length - _bar_seconds(calendar), 0)) * ONE_SECOND
+        )
+        due = known + length * ONE_SECOND
     else:
         days = quotes.dates.astype("M8[D]")
         known, due = (
-            (rule.known_on(dated) + int(calendar.intraday)).astype("M8[s]")
+            (rule.known_on(dated) + int(calendar.intraday) * ONE_DAY).astype("M8[s]")
             for dated in (days, _next_dates(quotes, days))
         )
     newest = np.searchsorted(known, dates, side="right") - 1
@@ -66,19 +77,21 @@ def _next_dates(quotes: Quotes, days: Dates) -> Dates:
     calendar = quotes.calendar
     if calendar.frequency == "weekly":
         # A holiday moves one week's date a day early, and the next goes back to the usual day.
-        return np.maximum(days + 7, np.append(days[0], days[:-1] + 14).clip(max=days + 9))
+        usual = np.append(days[0], days[:-1] + 14 * ONE_DAY)
+        return np.maximum(days + 7 * ONE_DAY, usual.clip(max=days + 9 * ONE_DAY))
     if calendar.frequency in MONTHS:
         months = days.astype("M8[M]")
-        following = months + MONTHS[calendar.frequency]
+        following = months + MONTHS[calendar.frequency] * ONE_MONTH
         into = days - months
-        last_day = (following + 1).astype("M8[D]") - 1
+        last_day = (following + ONE_MONTH).astype("M8[D]") - ONE_DAY
         return np.where(into >= np.timedelta64(24, "D"), last_day, following + into)
+    span = days[0], days[-1] + 9 * ONE_DAY
     if quotes.entry and quotes.entry.holidays:
-        trading = business_days(quotes.entry.holidays, days[0], days[-1] + 9)
+        trading = business_days(quotes.entry.holidays, *span)
     elif calendar.market is None and calendar.weekmask == WEEKDAYS:
         # Whose holidays it keeps is unknown, so nothing is overdue on those of oil's two centres.
-        closed = [business_days(c, days[0], days[-1] + 9).holidays for c in ("US", "England")]
+        closed = [business_days(c, *span).holidays for c in ("US", "England")]
         trading = np.busdaycalendar(holidays=np.concatenate(closed))
     else:
-        trading = calendar.trading_days(days[0], days[-1] + 9)
+        trading = calendar.trading_days(*span)
     return np.busday_offset(days, 1, roll="backward", busdaycal=trading)

@@ -11,7 +11,7 @@ from crudecast.arrays import Bools, Dates, Floats
 from crudecast.errors import InputError
 from crudecast.feeds.reading.shapes import as_text
 from crudecast.feeds.reading.tables import DatedTable
-from crudecast.market.calendars import DAY, Calendar, weekday
+from crudecast.market.calendars import DAY, ONE_DAY, Calendar, last_second, weekday
 from crudecast.market.instruments import INSTRUMENTS, NEW_YORK
 
 _DAY_ENDS = NEW_YORK, time(17, 0)
@@ -37,15 +37,15 @@ def in_order(table: DatedTable, as_of: np.datetime64 | None) -> DatedTable:
                 dates = dates - table.offsets
                 notes += ("Times are in UTC.",)
         elif (evening := _evening_before(dates)).any():
-            dates = days + DAY * evening
+            dates = days + ONE_DAY * evening
             notes += ("Bars stamped on the evening before, Sunday to Thursday, moved a day on.",)
         else:
             dates = days
     table = replace(table, dates=dates, notes=notes)
     if (dates[1:] < dates[:-1]).any():
         table = table.take(np.argsort(dates, kind="stable"))
-    if as_of is not None and table.dates[-1] >= as_of + 1:
-        table = table.take(table.dates < as_of + 1)
+    if as_of is not None and table.dates[-1] > last_second(as_of):
+        table = table.take(table.dates <= last_second(as_of))
     return table
 
 
@@ -142,7 +142,7 @@ def unsettled(dates: Dates, market: str | None, seen: datetime) -> Bools:
     instrument = INSTRUMENTS.get(market or "")
     zone, settlement = (instrument.zone, instrument.settlement) if instrument else _DAY_ENDS
     local = seen.astimezone(ZoneInfo(zone))
-    first = np.datetime64(local.date()) + int(local.time() >= settlement)
+    first = np.datetime64(local.date()) + int(local.time() >= settlement) * ONE_DAY
     return (dates >= first) & (dates[-1] <= np.datetime64((local + _LONG_WEEKEND).date()))
 
 

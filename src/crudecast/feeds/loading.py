@@ -22,7 +22,7 @@ from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import look_up
 from crudecast.feeds.sources.opening import Opened, open_beside
 from crudecast.market.averaging import AVERAGE, period_means
-from crudecast.market.calendars import DAY
+from crudecast.market.calendars import DAY, last_second
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
 from crudecast.plurals import counted, quoted
@@ -159,8 +159,7 @@ def _already_loaded(history: History, options: Loading) -> History:
                 " or give the file or frame in its place."
             )
     if (as_of := options.as_of) is not None:
-        # The last second of the day or the second that was given.
-        history = history.upto((as_of + 1).astype("M8[s]") - 1)
+        history = history.upto(last_second(as_of))
         if not len(history):
             raise InputError(
                 f"{history.name} has no rows on or before {as_of}. Give a later {flag('as_of')}."

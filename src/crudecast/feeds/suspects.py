@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats
+from crudecast.market.calendars import ONE_DAY
 
 # More wrong prices in a row than this are in another unit, and no slip.
 LONGEST_SLIP = 3
@@ -119,8 +120,8 @@ def suspect_dates(dates: Dates, today: np.datetime64) -> int:
         gaps = np.diff(dates[max(row - _USUAL_ROWS, 0) : row + 1])
         return bool(gaps[-1] > max(least, _FAR_GAPS * np.median(gaps[:-1])))
 
-    stop = int(dates.searchsorted(today + _LONG_WEEKEND + 1))
-    if not leaps(stop, _LONG_WEEKEND + 1):
+    stop = int(dates.searchsorted(today + _LONG_WEEKEND + ONE_DAY))
+    if not leaps(stop, _LONG_WEEKEND + ONE_DAY):
         stop = len(dates)
     return len(dates) - stop + leaps(stop - 1, _NEARLY_A_YEAR)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crudecast.arrays import Dates, Floats
-from crudecast.market.calendars import FRIDAY, MONTHS, weekday
+from crudecast.market.calendars import FRIDAY, MONTHS, ONE_DAY, weekday
 
 AVERAGE = "average:"
 """Begins the column of a faster driver's mean over each row's period."""
@@ -13,22 +13,20 @@ AVERAGES_TO = 0.9
 A walk's closes reach 0.6 with its averages.
 """
 
-_DAY = np.timedelta64(1, "D")
-
 
 def period_ends(dates: Dates, frequency: str) -> Dates:
     """Give the last day of each date's month, quarter or year, or its week's Friday if later."""
     days = dates.astype("M8[D]")
     if frequency == "weekly":
-        return (days + np.maximum(FRIDAY - weekday(days), 0) * _DAY).astype(dates.dtype)
+        return (days + np.maximum(FRIDAY - weekday(days), 0) * ONE_DAY).astype(dates.dtype)
     months = MONTHS[frequency]
     following = (days.astype("M8[M]").astype(int) // months + 1) * months
-    return (following.astype("M8[M]").astype("M8[D]") - _DAY).astype(dates.dtype)
+    return (following.astype("M8[M]").astype("M8[D]") - ONE_DAY).astype(dates.dtype)
 
 
 def period_means(ends: Dates, dates: Dates, known: Dates, prices: Floats) -> Floats:
     """Average the prices dated after one end and known by the next; NaN without two of them."""
     stops = known.searchsorted(ends, "right")
-    starts = np.append(len(prices), dates.searchsorted(ends[:-1] + _DAY))
+    starts = np.append(len(prices), dates.searchsorted(ends[:-1] + ONE_DAY))
     counts, sums = stops - starts, np.append(0, prices.cumsum())
     return np.where(counts > 1, (sums[stops] - sums[starts]) / np.maximum(counts, 1), np.nan)

@@ -140,6 +140,11 @@ class Calendar:
         return np.busday_offset(last, 0, roll="backward", busdaycal=trading)
 
 
+def last_second(moment: np.datetime64) -> np.datetime64:
+    """Give a day's last second, or the moment itself if it has a time."""
+    return moment + np.timedelta64(1, np.datetime_data(moment.dtype)[0]) - ONE_SECOND
+
+
 def weekday(dates: Dates | np.datetime64) -> Ints:
     """Number the days of the week from Monday, 0."""
     return (np.asarray(dates, "M8[D]").astype(np.int64) + 3) % 7

@@ -7,6 +7,7 @@ import numpy as np
 
 from crudecast.arrays import Dates, Floats, Ints
 from crudecast.errors import InputError, flag
+from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.contracts import FRESH_ROWS, RollsAhead
 from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.forwards import Forwards
@@ -91,7 +92,10 @@ def curve_notes(history: History, dates: Dates) -> list[str]:
     if curve is None:
         stale = f"The curve has no prices in the last {FRESH_ROWS} rows, so it is not followed."
         return [stale] * bool(history.group(CURVE))
-    notes, last = [], expiry_dates(market, front_month(market, curve.date) + curve.numbers - 1)[-1]
+    notes, last = (
+        [],
+        expiry_dates(market, front_month(market, curve.date) + (curve.numbers - 1) * ONE_MONTH)[-1],
+    )
     if curve.date < history.dates[-1]:
         notes.append(f"The curve of {history.calendar.label(curve.date)} is used.")
     if market is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Dates, Floats
-from crudecast.market.calendars import DAY, MONTHS, WEEK, Calendar
+from crudecast.market.calendars import DAY, MONTHS, ONE_DAY, WEEK, Calendar
 
 _LONGEST_HOLIDAY = 2
 """In weekdays, as at Easter and Christmas."""
@@ -25,7 +25,7 @@ def missing_bars(dates: Dates, calendar: Calendar) -> np.ndarray:
     days = dates.astype("M8[D]")
     if calendar.frequency == "daily":
         trading = calendar.trading_days(days[0], days[-1])
-        return np.busday_count(days[:-1] + 1, days[1:], busdaycal=trading)
+        return np.busday_count(days[:-1] + ONE_DAY, days[1:], busdaycal=trading)
     length = 7 if calendar.frequency == "weekly" else 30.44 * MONTHS[calendar.frequency]
     return np.maximum(np.round(np.diff(days).astype(np.int64) / length).astype(np.int64) - 1, 0)
 

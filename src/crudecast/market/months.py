@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.arrays import Dates, Floats, Ints
+from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.history import History
 
 _WEEKEND = np.timedelta64(2, "D")
@@ -36,7 +37,7 @@ def days_through(history: History, months: int) -> Dates:
     """Date the bars that are left in the current month and in ``months`` more."""
     today = history.dates[-1]
     dates = history.calendar.after(today, 31 * (months + 1))
-    return dates[dates.astype("M8[M]") <= today.astype("M8[M]") + months]
+    return dates[dates.astype("M8[M]") <= today.astype("M8[M]") + months * ONE_MONTH]
 
 
 def months_behind(history: History, month: pd.Period) -> int:
@@ -52,6 +53,8 @@ def monthly_averages(history: History, months: int, prices: Floats) -> Floats:
     month = history.dates[-1].astype("M8[M]")
     left = days_through(history, months).astype("M8[M]")
     so_far = history.close[history.dates.searchsorted(month) :]
-    current, *later, _ = np.split(prices, left.searchsorted(month + np.arange(months + 1), "right"))
+    current, *later, _ = np.split(
+        prices, left.searchsorted(month + np.arange(months + 1) * ONE_MONTH, "right")
+    )
     fixed = (so_far.sum() + current.sum(axis=0)) / (len(so_far) + len(current))
     return np.array([fixed, *(days.mean(axis=0) for days in later)])

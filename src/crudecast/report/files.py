@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from importlib.util import find_spec
 from os import PathLike
@@ -45,6 +45,8 @@ def check_destination(path: str | Path, endings: Collection[str] = OUTPUT_ENDING
         if not path.parent.is_dir():
             why = f"there is no folder {str(path.parent)!r}. Create it, or choose another."
             raise _unwritable(path, why)
+        with suppress(FileNotFoundError):
+            path.lstat()  # Unlike is_dir, it raises for a name that is too long.
         if path.is_dir():
             raise _unwritable(path, "it is a folder. Name a file.")
         # Only a trial shows every reason, from permissions to a read-only disk.

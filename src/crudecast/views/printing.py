@@ -7,7 +7,6 @@ import pandas as pd
 
 from crudecast.evaluation.comparisons import SMALLEST_GAIN
 from crudecast.evaluation.ranking import LEVELS, ranking, score_named
-from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.report.cells import number_format
 from crudecast.report.print_table import DAGGER, Cell, PrintTable, ScorePanel
 
@@ -24,7 +23,7 @@ def print_table(
 ) -> PrintTable:
     """Give a panel for each series and score."""
     figures = ranking(board, scores or USUAL_SCORES, steps)
-    benchmark = getattr(board, "benchmark", BENCHMARK)
+    benchmark = board.benchmark
     by_panel = figures.groupby(["unique_id", "score"], sort=False)
     texts = pd.concat(_written(rows, name) for (_, name), rows in by_panel)
     figures["best"] = pd.concat(_best(rows, texts, name) for (_, name), rows in by_panel)

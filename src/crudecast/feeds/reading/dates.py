@@ -21,6 +21,7 @@ from crudecast.feeds.reading.shapes import (
     shape_of,
 )
 from crudecast.feeds.reading.words import is_weekday, month_number
+from crudecast.market.calendars import ONE_DAY
 
 NO_DATE = np.datetime64("NaT", "s")
 
@@ -79,7 +80,7 @@ class _Spelling:
         if spans["y"][1] - spans["y"][0] == 2:
             year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
         months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-        days = months.astype("M8[D]") + (day - 1)
+        days = months.astype("M8[D]") + (day - 1) * ONE_DAY
         real = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
         return np.where(real, days.astype("M8[s]"), NO_DATE)
 
