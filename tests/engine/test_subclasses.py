@@ -77,14 +77,47 @@ def test_learners_and_decompositions_keep_theirs():
     assert (tuned.share, tuned.modes) == (0.2, 4)
 
 
-def test_a_setting_that_its_own_init_builds_on_cannot_be_set_afterwards():
+def test_a_setting_runs_its_own_init_again_and_keeps_the_other_settings():
     class Scaled(Member):
         def __init__(self, lags=10):
-            super().__init__(learner=Kelm(), lags=lags)
+            super().__init__(learner=Kelm(width=lags), lags=lags)
             self.scale = 1 / lags
 
-    with pytest.raises(crudecast.InputError, match="write the class as a frozen dataclass"):
-        registry.configured(registry.choose(Scaled()), None, {"lags": 20})
+    models = registry.configured(registry.choose(Scaled()), None, {"train": 50})
+    [model] = registry.configured(models, None, {"lags": 20, "c": 3}).values()
+    assert (model.scale, model.learner, model.train) == (1 / 20, Kelm(c=3, width=20), 50)
+
+
+def test_an_argument_that_is_not_kept_as_given_cannot_be_set():
+    class Halved(Mean):
+        def __init__(self, share=1.0, shift=0):
+            super().__init__()
+            self.share, self.shift = share / 2, shift
+
+    for model, name, lost in ((Mean(), "window", "window"), (Halved(), "shift", "share")):
+        with pytest.raises(crudecast.InputError, match=f"Write `self.{lost} = {lost}`"):
+            registry.configured(registry.choose(model), None, {name: 3})
+
+
+def test_instances_that_differ_only_in_a_slot_are_two_models():
+    class Slotted(Mean):
+        __slots__ = ("shift",)
+
+        def __init__(self, shift):
+            super().__init__()
+            self.shift = shift
+
+    models = registry.choose([Slotted(1), Slotted(2)]).values()
+    assert [model.shift for model in set(models)] in ([1, 2], [2, 1])
+
+
+def test_an_attribute_given_after_construction_is_kept():
+    class Tagged(Member):
+        pass
+
+    members = [Tagged(learner=Kelm()), Tagged(learner=Kelm())]
+    members[0].tag, members[1].tag = 1, 2
+    assert [each.tag for each in registry.choose(members).values()] == [1, 2]
 
 
 def test_a_file_of_models_with_bare_states_and_arrays_runs(shared):

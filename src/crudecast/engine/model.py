@@ -8,6 +8,7 @@ import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine.forecasts import GRID, Forecast, Point, Quantiles
+from crudecast.engine.guards import guard_methods
 from crudecast.engine.schedule import Schedule, refit_setting
 from crudecast.engine.subclasses import compare_by_attributes, is_users
 from crudecast.market.history import History
@@ -38,7 +39,9 @@ class Fit:
         dataclass(cls, eq=False, kw_only=True, init="__init__" not in vars(cls))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Travel between processes without what was derived from the fields."""
+        """Travel between processes without what was derived from the fields; a user's, whole."""
+        if is_users(type(self)) or isinstance(self, State):
+            return vars(self)
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
@@ -93,8 +96,10 @@ class Model:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if is_users(cls) and "__eq__" not in vars(cls):
-            compare_by_attributes(cls)
+        if is_users(cls):
+            guard_methods(cls, {"reach": Reach, "fit": Fit})
+            if "__eq__" not in vars(cls):
+                compare_by_attributes(cls)
 
     @property
     def name(self) -> str:

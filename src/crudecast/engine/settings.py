@@ -3,13 +3,32 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import Field, field, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from crudecast.engine.subclasses import fixed_settings, with_all_fields
+from crudecast.engine.parameters import (
+    SIMPLE,
+    arguments_of,
+    kept_arguments,
+    name_of,
+    not_kept,
+    parameters_of,
+    parse_like,
+    with_parameters,
+)
+from crudecast.engine.subclasses import is_users, own_class, reconstructed, with_all_fields
 from crudecast.errors import InputError, flag, unknown
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class _Setting(NamedTuple):
+    """A part's own setting or, with a ``holder``, a parameter of what that field of it holds."""
+
+    name: str
+    value: Any
+    declared: Field | None = None
+    holder: str = ""
 
 
 def setting(
@@ -49,7 +68,7 @@ def rebuild(tree: T, change: Callable[[Any], Any]) -> T:
 def settings_of(tree: Any) -> dict[str, tuple[Any, str]]:
     """List every setting as ``part.name``, with its value and meaning."""
     return {
-        name: (getattr(part, each.name), each.metadata["meaning"])
+        name: (each.value, each.declared.metadata["meaning"] if each.declared else "its own")
         for part in parts(tree)
         for name, each in _settable(part).items()
     }
@@ -65,6 +84,10 @@ def check_names(tree: Any, values: Mapping[str, Any], also: Sequence[str] = ()) 
     full = set(settings_of(tree))
     short = {name.partition(".")[2] for name in full} | set(also)
     for name in values.keys() - full - short:
+        for kind in map(own_class, parts(tree)):
+            argument = name.removeprefix(f"{kind.__name__.lower()}.")
+            if is_users(kind) and isinstance(arguments_of(kind).get(argument, ()), SIMPLE):
+                raise not_kept(kind, argument, name)
         raise unknown("setting", name, full if "." in name else short)
 
 
@@ -72,25 +95,69 @@ def configure(tree: T, values: Mapping[str, Any]) -> T:
     """Apply ``name=value`` to every part that has it, and ``part.name=value`` to one kind."""
 
     def change(part: Any) -> Any:
-        changes = {
-            each.name: _parse(each, values[key], name)
-            for name, each in _settable(part).items()
-            for key in (each.name, name)
-            if key in values
-        }
-        for name in changes.keys() & fixed_settings(part):
-            raise InputError(
-                f"{name} is an argument of {type(part).__name__}'s own __init__, which is not run"
-                " again. Pass the value there, or write the class as a frozen dataclass."
-            )
-        return replace(part, **changes)
+        own, held = _changes(part, values)
+        if is_users(kind := own_class(part)):
+            arguments = {name: own[name] for name in own.keys() & arguments_of(kind)}
+            # Only a class with an __init__ of its own has a twin.
+            if arguments and kind is not type(part):
+                part = reconstructed(part, arguments)
+                names = [each.name for each in fields(part) if each.init]
+                own = {name: configure(getattr(part, name), values) for name in names} | own
+        for holder, changes in held.items():
+            own[holder] = with_parameters(getattr(part, holder), changes)
+        return replace(part, **own)
 
     return rebuild(tree, change)
 
 
-def _settable(part: Any) -> dict[str, Field]:
-    kind = type(part).__name__.lower()
-    return {f"{kind}.{each.name}": each for each in fields(part) if "meaning" in each.metadata}
+def _changes(part: Any, values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Parse the values meant for a part: its own, and those for each thing that it holds."""
+    settable = _settable(part)
+    found: dict[str, dict[str, Any]] = {}
+    # A function's own ``window`` is not that of the part which wraps it.
+    inner = {each.name for each in settable.values() if each.holder and not is_users(type(part))}
+    for name, each in settable.items():
+        keys = [name] if each.name in inner and not each.holder else [each.name, name]
+        for given in (values[key] for key in keys if key in values):
+            if each.declared:
+                value = _parse(each.declared, given, name)
+            else:
+                estimator = hasattr(getattr(part, each.holder, None), "get_params")
+                value = parse_like(each.value, given, name, checks_itself=estimator)
+            found.setdefault(each.holder, {})[each.name] = value
+    return found.pop("", {}), found
+
+
+def _settable(part: Any) -> dict[str, _Setting]:
+    kind, found = type(part).__name__.lower(), {}
+    arguments = kept_arguments(part, own_class(part)) if is_users(type(part)) else {}
+    for each in fields(part):
+        value = getattr(part, each.name)
+        if declared := _declared(type(part), each):
+            found[f"{kind}.{each.name}"] = _Setting(each.name, value, declared)
+        elif isinstance(value, SIMPLE):
+            if each.name in arguments:
+                found[f"{kind}.{each.name}"] = _Setting(each.name, value)
+        else:
+            for name, inner in parameters_of(value).items():
+                full = f"{name_of(value).lower()}.{name}"
+                found[full] = _Setting(name, inner, holder=each.name)
+    return found
+
+
+def _declared(kind: type, own: Field) -> Field | None:
+    """Find a field's rule. A user's class that only gives it another default inherits it."""
+    bases = kind.__mro__ if is_users(kind) else ()
+    inherited = (vars(base).get("__dataclass_fields__", {}).get(own.name) for base in bases)
+    return next((each for each in (own, *inherited) if each and "meaning" in each.metadata), None)
+
+
+def check_choices(part: Any) -> None:
+    """Refuse a word that a program gave a setting, as one that was typed would be."""
+    for name, each in _settable(part).items():
+        choices = each.declared.metadata["choices"] if each.declared else ()
+        if choices and isinstance(each.value, str) and each.value not in choices:
+            raise unknown(f"value of {name}", each.value, choices)
 
 
 def _parse(spec: Field, given: Any, name: str) -> Any:

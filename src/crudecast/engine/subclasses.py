@@ -11,6 +11,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from crudecast.engine.parameters import constructed
+
 
 def is_users(kind: type) -> bool:
     """Tell a class from outside this package."""
@@ -29,26 +31,42 @@ def with_all_fields(part: Any) -> Any:
         return part
     attributes, declared = _attributes(part), {each.name for each in fields(part) if each.init}
     extra = tuple(name for name in attributes if name not in declared)
-    derived = not extra or hasattr(part, "__post_init__")
+    derived = not extra or any(is_users(k) and "__post_init__" in vars(k) for k in kind.__mro__)
     if derived and signature(kind).parameters.keys() == declared:
         return part
     return _twin(kind, extra)(**attributes)
 
 
-def fixed_settings(part: Any) -> frozenset[str]:
-    """Name the settings from which a twin's own ``__init__`` may have worked out other values."""
-    return getattr(part, "_constructed_from", frozenset())
+def own_class(part: Any) -> type:
+    """Give the class that the user wrote, which a twin stands in for."""
+    return vars(type(part)).get("_twin_of", type(part))
+
+
+def reconstructed(part: Any, changes: dict[str, Any]) -> Any:
+    """Change arguments of a part's ``__init__``, and all that it works out from them.
+
+    Whatever those arguments do not decide, such as an earlier setting, stays as it is.
+    """
+    kind = own_class(part)
+    again = constructed(part, kind, changes)
+    new, old = _attributes(again), _attributes(constructed(part, kind, {}))
+    for name, value in _attributes(part).items():
+        if name not in new or (name not in changes and _same(old.get(name), new[name])):
+            object.__setattr__(again, name, value)
+    return with_all_fields(again)
 
 
 @cache
 def _twin(kind: Any, extra: tuple[str, ...]) -> type:
     init_only = kind.__dataclass_fields__.keys() - {each.name for each in fields(kind)} - {*extra}
-    arguments = frozenset(signature(kind).parameters if extra else ()) - {"refit"}
     twin: Any = make_dataclass(
         kind.__name__,
         [*((name, Any, field()) for name in extra), *((name, ClassVar) for name in init_only)],
         bases=(kind,),
-        namespace={"__post_init__": lambda self: None, "_constructed_from": arguments},
+        namespace={
+            "__post_init__": lambda self: None,
+            "_twin_of": vars(kind).get("_twin_of", kind),
+        },
         frozen=kind.__dataclass_params__.frozen,
         eq=False,
         kw_only=True,
@@ -61,7 +79,9 @@ def _twin(kind: Any, extra: tuple[str, ...]) -> type:
 
 def _attributes(part: Any) -> dict[str, Any]:
     declared = {each.name: getattr(part, each.name) for each in fields(part) if each.init}
-    return declared | getattr(part, "__dict__", {})
+    slots = (name for kind in type(part).__mro__ for name in vars(kind).get("__slots__", ()))
+    slotted = {name: getattr(part, name) for name in slots if hasattr(part, name)}
+    return declared | slotted | getattr(part, "__dict__", {})
 
 
 def _equal(part: Any, other: Any) -> bool:

@@ -3,19 +3,25 @@
 import runpy
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from importlib import invalidate_caches
 from importlib.util import find_spec
+from inspect import getmodule, isfunction
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import cloudpickle
 import pandas as pd
 
-from crudecast.engine import Fit, Job, Model, Point, Reach, setting
-from crudecast.engine.settings import rebuild
+from crudecast.engine import Fit, Forecast, Job, Model, Point, Quantiles, Reach, setting
+from crudecast.engine.guards import check_class, shaped
+from crudecast.engine.parameters import name_of, signature_of
+from crudecast.engine.settings import check_choices, rebuild
+from crudecast.engine.subclasses import is_users
 from crudecast.errors import InputError, blaming, unknown
-from crudecast.forecasters.point.decompositions import Decomposition
+from crudecast.forecasters.point.decompositions import Decomposition, Splitter
 from crudecast.forecasters.point.learning import Kelm, Regressor
 from crudecast.forecasters.point.member import Member
 from crudecast.inputs import note_input
@@ -26,27 +32,71 @@ from crudecast.market.history import History
 class Function(Model):
     """A user's function of the prices so far and a horizon, giving a price for each step."""
 
-    function: Callable[[pd.Series, int], Any]
+    function: Callable[..., Any] = field(hash=False)
     window: int = setting(1000, "most prices that the function is given")
 
     @property
     def name(self) -> str:
-        return getattr(self.function, "__name__", "function")
+        return name_of(self.function)
 
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=min(self.window, 30), prices=self.window)
 
-    def predict(self, fit: Fit, history: History, job: Job) -> Point:
+    def fit(self, history: History, job: Job) -> Fit:
+        return Fit(drivers=list(history.drivers) if takes_drivers(self.function) else ())
+
+    def predict(self, fit: Fit, history: History, job: Job) -> Forecast:
         window = history.tail(self.window)
         prices = pd.Series(window.held, window.dates, name="close", copy=True)
         with blaming(f"{self.name}(prices, horizon)"):
-            row = np.ravel(np.asarray(self.function(prices, job.horizon), dtype=np.float64))
-        if len(row) != job.horizon:
-            raise InputError(
-                f"{self.name} gave {len(row)} values for a horizon of {job.horizon}."
-                " Return one price for each step."
-            )
-        return Point(row)
+            found = self.function(prices, job.horizon, **drivers_for(self.function, window))
+        if isinstance(found, Quantiles) and self.gives is Point:
+            raise InputError(f"{self.name} returned Quantiles. Write `-> Quantiles` on its def.")
+        return shaped(found, self.gives, job.horizon, self.name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuantileFunction(Function):
+    """A user's function of the prices so far and a horizon, giving each step's quantiles."""
+
+    gives = Quantiles
+
+
+_WRAPPERS = Function | Regressor | Splitter
+
+
+def takes_drivers(function: Any) -> bool:
+    """Tell whether a function has an argument called ``drivers``."""
+    return "drivers" in signature_of(function).parameters
+
+
+def drivers_for(function: Any, history: History) -> dict[str, pd.DataFrame]:
+    """Give a function's ``drivers`` argument, if it has one: each as known on each date."""
+    if not takes_drivers(function):
+        return {}
+    return {"drivers": pd.DataFrame(history.held_drivers, history.dates, copy=True)}
+
+
+def runs_users_code(model: Model) -> bool:
+    """Tell whether a model runs code from outside this package itself, not through its needs."""
+    own = [model, model.learner, model.decomposition] if isinstance(model, Member) else [model]
+    return any(is_users(type(each)) or isinstance(each, _WRAPPERS) for each in own)
+
+
+def afresh(function: Any) -> Callable[[], Any]:
+    """Give a maker of a function, or of a name for one, with no memory of earlier calls."""
+    if isinstance(function, str):
+        return partial(find, function)
+    module = getmodule(function)
+    own = isfunction(function) and module and "-packages" not in getattr(module, "__file__", "")
+    with ExitStack() as exits, suppress(Exception):  # What cannot be copied is used as it is.
+        if own and module.__name__ not in cloudpickle.list_registry_pickle_by_value():  # type: ignore[union-attr]
+            cloudpickle.register_pickle_by_value(module)
+            exits.callback(cloudpickle.unregister_pickle_by_value, module)
+        make = partial(cloudpickle.loads, cloudpickle.dumps(function))
+        make()
+        return make
+    return lambda: function
 
 
 def find(reference: str) -> Any:
@@ -74,12 +124,16 @@ def as_model(thing: Any) -> Model:
     if isinstance(thing, Decomposition):
         thing = Member(learner=Kelm(), decomposition=thing)
     if isinstance(thing, Model):
+        check_class(thing, Model)
+        check_choices(thing)
         # Rebuilding gives every part's attributes a field, so that later copies keep them.
         return rebuild(thing, lambda part: part)
     if hasattr(thing, "get_params"):
         return Member(learner=Regressor(thing))
     if callable(thing):
-        return Function(function=thing)
+        returns = signature_of(thing).return_annotation
+        quantiles = returns is Quantiles or str(returns).endswith("Quantiles")
+        return (QuantileFunction if quantiles else Function)(function=thing)
     raise InputError(
         f"A {type(thing).__name__} cannot be a model. Give a function of prices and a horizon,"
         " a scikit-learn regressor, or a Model or Decomposition from crudecast.extend."
@@ -91,6 +145,8 @@ def _source(module: str) -> str:
         return module
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    if Path(f"{module}.py").is_file():  # The path may also hold a folder that has since been left.
+        return str(Path(f"{module}.py").resolve())
     invalidate_caches()
     try:
         spec = find_spec(module)

@@ -14,7 +14,9 @@ import numpy as np
 from crudecast import signal
 from crudecast.arrays import Dates, Floats
 from crudecast.engine import Fit, Forecast, Job, Model, Reach, Schedule, setting
-from crudecast.errors import InputError
+from crudecast.engine.parameters import name_of
+from crudecast.engine.subclasses import compare_by_attributes, is_users
+from crudecast.errors import InputError, blaming, flag
 from crudecast.forecasters.findings import Components
 from crudecast.market.history import History
 from crudecast.search.rime import rime
@@ -45,6 +47,10 @@ class Decomposition:
     """Whether ``tune`` leaves it as it is, so that all members and refits can share its edges."""
     has_parts: ClassVar[bool] = True
 
+    def __init_subclass__(cls) -> None:
+        if is_users(cls) and "__eq__" not in vars(cls):
+            compare_by_attributes(cls)
+
     @property
     def name(self) -> str:
         """What models built on it are called."""
@@ -65,7 +71,29 @@ class Decomposition:
     def components(self, prices: Floats) -> Floats:
         """Split prices with the padding added and then taken off again."""
         padded = np.append(prices, np.full(self.padding, prices[-1]))
-        return self.split(padded)[:, : len(prices)]
+        if not is_users(type(self)):
+            return self.split(padded)[:, : len(prices)]
+        with blaming(f"{type(self).__name__}.split"):
+            found = np.asarray(self.split(padded), dtype=np.float64)
+        return self.checked(found, padded)[:, : len(prices)]
+
+    def checked(self, parts: Floats, prices: Floats) -> Floats:
+        """Refuse what a user's code gave if it is not components by time."""
+        if parts.shape[1:] != prices.shape or not np.isfinite(parts).all():
+            raise InputError(
+                f"{self.name} split {len(prices)} prices into an array shaped {parts.shape}."
+                " Return finite components by time, with one column for each price."
+            )
+        return parts
+
+    def check_counts(self, *counts: int) -> None:
+        """Refuse windows that were split into different numbers of components."""
+        if min(counts) < max(counts):
+            raise InputError(
+                f"{self.name} split one window into {min(counts)} components and another into"
+                f" {max(counts)}. Their number must never vary, since each has its own learner."
+                f" Fix it with Splitter(function=..., parts=3), or {flag('settings')} parts=3."
+            )
 
     def described(self, tuning: Tuning, dates: Dates, prices: Floats) -> Components:
         """Split prices and name the components; the last is what the others leave."""
@@ -156,20 +184,29 @@ class Vmd(Decomposition):
 class Splitter(Decomposition):
     """A user's function from a window of prices to components by time."""
 
-    function: Callable[[Floats], Floats]
+    function: Callable[[Floats], Floats] = field(hash=False)
+    parts: int = setting(0, "components kept, besides the remainder; 0 for all", 0, 100)
 
     @property
     def name(self) -> str:
-        return getattr(self.function, "__name__", "split")
+        return name_of(self.function).replace("<lambda>", "splitter")
 
     def split(self, prices: Floats) -> Floats:
-        parts = np.atleast_2d(np.asarray(self.function(prices.copy()), dtype=np.float64))
-        if parts.shape[1:] != prices.shape or not np.isfinite(parts).all():
-            raise InputError(
-                f"{self.name} split {len(prices)} prices into an array shaped {parts.shape}."
-                " Return finite components by time, with one column for each price."
-            )
+        with blaming(f"{self.name}(prices)"):
+            found = np.atleast_2d(np.asarray(self.function(prices.copy()), dtype=np.float64))
+        parts = self.checked(found, prices)
+        if self.parts:
+            # The one that holds the level goes to the remainder, so that it keeps its place.
+            level = np.abs(parts.mean(axis=1)) > abs(prices.mean()) / 2
+            parts = parts[~level][: self.parts]
+            parts = np.pad(parts, ((0, self.parts - len(parts)), (0, 0)))
         return np.vstack([parts, prices - parts.sum(axis=0)])
+
+
+class EdgesFit(Fit):
+    """How many components every window must have; 0 where that cannot vary."""
+
+    count: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -185,5 +222,14 @@ class Edges(Model):
     def reach(self, job: Job) -> Reach:
         return Reach(minimum=self.decomposition.window, prices=self.decomposition.window)
 
-    def predict(self, fit: Fit, history: History, job: Job) -> Forecast:
-        return Forecast(self.decomposition.edge(history, self.lags))
+    def fit(self, history: History, job: Job) -> EdgesFit:
+        if type(self.decomposition) is Ceemdan:
+            return EdgesFit(count=0)
+        # Refits do not see one another, so each takes its count from the same made-up window.
+        steps = np.random.default_rng(0).normal(0, 0.02, self.decomposition.window)
+        return EdgesFit(count=len(self.decomposition.components(100 * np.exp(steps.cumsum()))))
+
+    def predict(self, fit: EdgesFit, history: History, job: Job) -> Forecast:
+        edge = self.decomposition.edge(history, self.lags)
+        self.decomposition.check_counts(len(edge), fit.count or len(edge))
+        return Forecast(edge)

@@ -1,6 +1,6 @@
 """The learners that a member can apply to its components."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -42,7 +42,7 @@ class Kelm:
 class Regressor:
     """Any scikit-learn regressor, cloned for each component and step."""
 
-    estimator: Any
+    estimator: Any = field(hash=False)
 
     @property
     def name(self) -> str:

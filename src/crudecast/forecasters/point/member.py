@@ -1,30 +1,37 @@
 """A member: decompose, forecast each component, and add the forecasts up."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Point, Reach, setting
-from crudecast.errors import InputError
+from crudecast.engine.guards import guarded
+from crudecast.engine.subclasses import is_users
+from crudecast.errors import InputError, flag
+from crudecast.features.lags import driver_use, recent_changes
 from crudecast.features.returns import MEMORY, OUTLIER, from_moves, typical_move
 from crudecast.forecasters.findings import Components
-from crudecast.forecasters.point.decompositions import Decomposition, Edges, Tuning, Whole
-from crudecast.forecasters.point.learning import Learner
+from crudecast.forecasters.point.decompositions import Decomposition, Edges, Splitter, Tuning, Whole
+from crudecast.forecasters.point.learning import Learner, Regressor
+from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
 
 _FEWEST_EXAMPLES = 150
 
 
 class MemberFit(Fit):
-    """The decomposition's tuning, what was learnt, and the size of each component's examples."""
+    """The decomposition's tuning, what was learnt, and the scales of its examples."""
 
     tuning: Tuning
     learnt: dict[str, Any]
     input_size: Floats
     target_size: Floats
+    driver_scales: Standardiser | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,13 +40,27 @@ class Member(Model):
 
     A component's inputs are its last changes as decomposed at the cutoff. Its target is how far
     its newest value has moved when the window is decomposed again some steps later, so that the
-    targets add up to the price's own change. Both are measured in typical moves.
+    targets add up to the price's own change. Both are measured in typical moves. With
+    ``drivers``, every component's inputs end with each driver's last returns.
     """
 
-    learner: Learner
+    learner: Learner = field(hash=False)
     decomposition: Decomposition = field(default_factory=Whole)
     lags: int = setting(10, "past changes of each component used as inputs", 5, 60)
     train: int = setting(750, "most training rows", 20, 5000)
+    drivers: bool = setting(False, "whether the drivers' returns are inputs too")
+    driver_lags: int = setting(2, "past returns of each driver", 1, 20)
+
+    def __post_init__(self) -> None:
+        if hasattr(self.learner, "get_params"):
+            object.__setattr__(self, "learner", Regressor(self.learner))
+        if not isinstance(self.decomposition, Decomposition) and callable(self.decomposition):
+            object.__setattr__(self, "decomposition", Splitter(function=self.decomposition))
+        if not isinstance(self.drivers, bool):
+            raise InputError(
+                f"A Member's drivers is True or False, not {self.drivers!r}. It takes all those"
+                f" that are given with {flag('drivers')}."
+            )
 
     @property
     def name(self) -> str:
@@ -79,13 +100,34 @@ class Member(Model):
         x, y = np.diff(edges[: -job.horizon]) / typical, y / typical
 
         inputs, targets = _size(x), _size(y)
-        learnt = self.learner.fit(_standard(x, inputs), _standard(y, targets), job.seed)
-        return MemberFit(tuning=tuning, learnt=learnt, input_size=inputs, target_size=targets)
+        x, scales, use = _standard(x, inputs), None, {}
+        if self.drivers and history.drivers:
+            names, returns = self._driver_returns(history)
+            scales = Standardiser.fit(returns := returns[-rows : -job.horizon])
+            use = driver_use(history, list(compress(names, scales.usable)))
+            x = _beside(x, scales, returns)
+        with self._guard("fit"):
+            learnt = self.learner.fit(x, _standard(y, targets), job.seed)
+        use |= {"input_size": inputs, "target_size": targets, "driver_scales": scales}
+        return MemberFit(tuning=tuning, learnt=learnt, **use)
 
     def predict(self, fit: MemberFit, history: History, job: Job) -> Point:
-        typical = typical_move(history.tail(MEMORY))[-1]
-        x = _standard(np.diff(self._edges(fit.tuning, history, 1)) / typical, fit.input_size)
-        changes = self.learner.predict(fit.learnt, x)[:, 0] * fit.target_size
+        recent, edge = history.tail(MEMORY), self._edges(fit.tuning, history, 1)
+        self.decomposition.check_counts(edge.shape[1], len(fit.input_size))
+        typical = typical_move(recent)[-1]
+        x = _standard(np.diff(edge) / typical, fit.input_size)
+        if fit.driver_scales:
+            returns = self._driver_returns(recent)[1][-1:]
+            # An estimated price already holds the drivers' moves, which must not be followed twice.
+            x = _beside(x, fit.driver_scales, np.where(history.estimated[-1], np.nan, returns))
+        with self._guard("predict"):
+            found = np.asarray(self.learner.predict(fit.learnt, x))
+        if found.shape != (wanted := (len(x), 1, job.horizon)):
+            raise InputError(
+                f"The learner of {self.name} gave values shaped {found.shape}. Return"
+                f" (components, 1, horizon), which here is {wanted}."
+            )
+        changes = found[:, 0] * fit.target_size
         return Point(history.close[-1] + from_moves(changes.sum(axis=0), typical))
 
     def explain(self, fit: MemberFit, history: History, job: Job) -> list[Components]:
@@ -100,7 +142,23 @@ class Member(Model):
             return history["edges"][-rows:]
         tuned = self.decomposition.tuned(tuning)
         ends = range(len(history) + 1 - rows, len(history) + 1)
-        return np.array([tuned.edge(history.rows(0, end), self.lags) for end in ends])
+        edges = [tuned.edge(history.rows(0, end), self.lags) for end in ends]
+        tuned.check_counts(*map(len, edges))
+        return np.array(edges)
+
+    def _driver_returns(self, history: History) -> tuple[list[str], Floats]:
+        inputs = recent_changes(history, self.driver_lags, own=False, spanning=True)
+        return list(inputs), np.column_stack(list(inputs.values()))
+
+    def _guard(self, method: str) -> AbstractContextManager[None]:
+        outside = is_users(type(self.learner)) or isinstance(self.learner, Regressor)
+        return guarded(f"The {method} of {self.name}") if outside else nullcontext()
+
+
+def _beside(x: Floats, scales: Standardiser, returns: Floats) -> Floats:
+    """Put the drivers' returns, (rows, inputs), after every component's own inputs."""
+    shared = scales(returns, OUTLIER)
+    return np.concatenate([x, np.broadcast_to(shared, (len(x), *shared.shape))], axis=2)
 
 
 def _size(values: Floats) -> Floats:
