@@ -1,5 +1,10 @@
 """``audit``: does a model or a function look ahead?"""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,27 +16,32 @@ from crudecast.api.requests import AuditRequest
 from crudecast.api.result import Result
 from crudecast.api.run import Run
 from crudecast.api.verbs import verb
-from crudecast.arrays import Ints
-from crudecast.engine import Quantiles, Record
-from crudecast.errors import InputError, flag
-from crudecast.evaluation import audit as study
+from crudecast.engine.cache import results_cache
+from crudecast.engine.executors import Workers
+from crudecast.engine.parameters import name_of
+from crudecast.errors import InputError, blaming, flag
+from crudecast.evaluation.audit.findings import Check, Doubt, Findings
+from crudecast.evaluation.audit.functions import FunctionAudit
+from crudecast.evaluation.audit.models import ModelAudit
+from crudecast.evaluation.audit.outputs import Output
+from crudecast.evaluation.audit.own_prices import holds_data, watching
 from crudecast.evaluation.hindsight import LABEL, invented_accuracy, with_hindsight
 from crudecast.evaluation.layout import forecast_table
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.forecasters import plugins, registry
 from crudecast.forecasters.registry import BENCHMARK
+from crudecast.inputs import Inputs
 from crudecast.market.history import History
 from crudecast.views.audit import AuditView
 
-_ROWS_BEFORE, _ROWS_AFTER = 30, 10
-_COMPARED = (0.025, 0.1, 0.5, 0.9, 0.975)
+_CALENDAR_ROWS = 260
 
 
 class Audit(Result):
-    """One row for each subject and cutoff: ``compared``, ``moved`` and the ``largest`` move.
+    """One row for each subject and cutoff: its ``place``, ``compared``, ``moved`` and ``largest``.
 
     Attributes:
-        repeatable: Whether a second run on unchanged data agreed with the first.
+        findings: What moved, and any other reason why the subject cannot pass.
         gain: With hindsight, each model's RMSE by step under both protocols.
         board: With hindsight, its scores.
     """
@@ -39,14 +49,19 @@ class Audit(Result):
     view = AuditView
 
     history: History
-    repeatable: bool = True
+    findings: Findings
     gain: pd.DataFrame | None = None
     board: Scoreboard | None = None
 
     @property
     def passed(self) -> bool:
-        """Whether nothing earlier moved."""
-        return not self.frame["moved"].any()
+        """Whether nothing earlier moved, in code that works from the data that it is given."""
+        return not (self.findings.leaking or self.findings.doubts)
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether a second run on unchanged data agreed with the first."""
+        return all(doubt.kind != "unsteady" for doubt in self.findings.doubts)
 
     @property
     def exit_status(self) -> int:
@@ -54,7 +69,7 @@ class Audit(Result):
 
 
 def run_audit(run: Run[AuditRequest]) -> Audit:
-    """Change the data after several cutoffs, and report whether anything earlier moved.
+    """Change and cut the data after several cutoffs, and report whether anything earlier moved.
 
     This is a perturbation test for look-ahead bias. Its subject is ``auto`` unless one is given.
 
@@ -63,70 +78,105 @@ def run_audit(run: Run[AuditRequest]) -> Audit:
         False
     """
     found = _of_function(run) if run.request.function else _of_models(run)
-    return run.result(Audit, "Look-ahead audit on {}", **found)
+    run.notes += found["findings"].notes
+    return run.result(Audit, "Look-ahead audit on {}", frame=found["findings"].frame(), **found)
 
 
 def _of_function(run: Run[AuditRequest]) -> dict[str, Any]:
-    request, function = run.request, run.request.function
-    function = plugins.find(function) if isinstance(function, str) else function
+    request, sources = run.request, Inputs()
     history = run.only(run.read(request.source, request))
-    run.unused("the function is given the prices alone", "horizon", "drivers", "curve")
-    before, checks = study.outputs(function, history), []
-    for row in study.spread_over(between(request)(history, 0), request.cutoffs or 10):
-        after = study.outputs(function, study.with_other_future(history, row, request.seed))
-        moved = study.function_movement(before, after, history.dates[row])
-        checks.append((getattr(function, "__name__", "function"), history.dates[row], *moved))
-    if not any(check[2] for check in checks):
+    files = sources.files
+    with watching(files) as read_on_loading:
+        fresh = plugins.afresh(request.function)
+        function = fresh()
+    name = name_of(function)
+    if not callable(function):
         raise InputError(
-            "The function gave nothing dated before the cutoffs, so there is nothing to compare."
-            f" Have it return values for past dates, or audit it as a model with {flag('model')}."
+            f"{flag('function')} takes a function of the prices, and got a"
+            f" {type(function).__name__}. Audit a model with {flag('model')}."
         )
-    again = study.function_movement(before, study.outputs(function, history), history.dates[-1])
-    return {"frame": _table(checks), "history": history, "repeatable": not again.moved}
+    unused = ["horizon", "curve"] + ([] if plugins.takes_drivers(function) else ["drivers"])
+    run.unused("the function has no argument for it", *unused)
+
+    def call(data: History, make: Callable[[], Any] = fresh) -> Output:
+        prices = pd.Series(data.close, data.dates, name="close", copy=True)
+        each = make()
+        with blaming(f"{name}(prices)"):
+            return Output.of(each(prices, **plugins.drivers_for(each, data)), data, name)
+
+    held = read_on_loading if read_on_loading and holds_data(function) else []
+    with watching(files) as read_in_call:
+        try:
+            whole = call(history)
+        except InputError:
+            if callable(request.function):  # Only the original knows which file it is from.
+                call(history, lambda: request.function)
+            raise
+    # A file is run afresh by every command, but an object goes on drawing from its generators.
+    again = (lambda: function) if callable(request.function) else fresh
+    if any(whole.changed_in(call(history, again)).any() for _ in range(2)):
+        untested = Check(name, history.dates[-1], "last rows", 0)
+        return {"history": history, "findings": Findings([untested], [Doubt(name, "unsteady")])}
+    reload = partial(_reloaded, request, history, lambda r: r.read(request.source, r.request))
+    study = FunctionAudit(name, call, history, reload, whole, request.seed)
+    found = study.run(between(request)(history, 0), request.cutoffs)
+    found.doubts += (Doubt(name, "opens", file) for file in held or read_in_call)
+    return {"history": history, "findings": found}
 
 
 def _of_models(run: Run[AuditRequest]) -> dict[str, Any]:
-    request = run.request
-    models = registry.beside_benchmark(
-        request.model or DEFAULT_MODEL, None, request.preset, request.settings
-    )
-    subjects = [name for name in models if name != BENCHMARK] or [BENCHMARK]
-    history, dated = run.only(run.histories), request.start is not None or request.end is not None
-    [causal] = run.walk(models, request.horizon, between(request) if dated else recent)
-
-    def replay(data: History, cutoffs: Ints, made_up: bool) -> tuple[Record, dict[str, Any]]:
-        data, used = (
-            with_hindsight(data, models, request.seed) if request.hindsight else (data, models)
+    request, sources = run.request, Inputs()
+    history = run.only(run.histories)
+    files = sources.files
+    with watching(files) as read_on_loading:
+        models = registry.beside_benchmark(
+            request.model or DEFAULT_MODEL, None, request.preset, request.settings
         )
-        return run.walk(used, request.horizon, lambda *_: cutoffs, [data], made_up=made_up)[0], used
+    dated = request.start is not None or request.end is not None
+    with watching(files) as read_in_walk:
+        [causal] = run.walk(models, request.horizon, between(request) if dated else recent)
 
-    before, used = replay(history, causal.cutoffs, False) if request.hindsight else (causal, models)
+    def prepare(data: History) -> History:
+        return with_hindsight(data, models, request.seed)[0] if request.hindsight else data
 
-    def compare(data: History, row: int) -> list[tuple]:
-        # Later cutoffs are run too, so that the changed rows are really there to be peeked at.
-        # Nothing comes from the cache, whose keys assume the very thing that is being tested.
-        first = max(row - _ROWS_BEFORE, causal.cutoffs[0])
-        after, _ = replay(data, np.arange(first, min(row + _ROWS_AFTER, len(history))), True)
-        earlier = np.arange(first, row + 1)
-        pairs = {
-            n: [Quantiles(r.rows(used[n], earlier)).at(_COMPARED) for r in (before, after)]
-            for n in subjects
-        }
-        return [(name, history.dates[row], *study.movement(*pair)) for name, pair in pairs.items()]
-
-    tested = study.spread_over(causal.cutoffs, request.cutoffs or 3)
-    futures = ((study.with_other_future(history, row, request.seed), row) for row in tested)
-    frame = _table([check for future in futures for check in compare(*future)])
+    before, used, extra = causal, models, {}
     if request.hindsight:
+        leaky, used = with_hindsight(history, models, request.seed)
+        [before] = run.walk(used, request.horizon, lambda *_: causal.cutoffs, [leaky])
         board = Scoreboard(forecast_table(before, used, LEVELS))
         gain = invented_accuracy(Scoreboard(forecast_table(causal, models)), board)
-        return {"frame": frame, "history": history, "gain": gain, "board": board, "label": LABEL}
-    unsteady = frame["moved"].any() and _table(compare(history, tested[0]))["moved"].any()
-    return {"frame": frame, "history": history, "repeatable": not unsteady}
+        extra = {"gain": gain, "board": board, "label": LABEL}
+
+    subjects = {name: model for name, model in used.items() if name != BENCHMARK} or used
+    reload = partial(_reloaded, request, history, Run.load)
+    workers = Workers(request.jobs, request.scheduler)
+    cache = None if request.no_cache else results_cache()
+    study = ModelAudit(subjects, history, before, prepare, reload, workers, cache)
+    found = study.run(request.cutoffs)
+    for name, model in subjects.items():
+        if any(map(plugins.runs_users_code, model.family())):
+            held = read_on_loading if read_on_loading and holds_data(model) else []
+            found.doubts += (Doubt(name, "opens", file) for file in held or read_in_walk)
+    return {"history": history, "findings": found, **extra}
 
 
-def _table(checks: list[tuple]) -> pd.DataFrame:
-    return pd.DataFrame(checks, columns=["subject", "cutoff", *study.Movement._fields])
+def _reloaded(
+    request: AuditRequest, history: History, load: Callable[[Run], list[History]], row: int
+) -> History:
+    """Read the source again up to a row, so that cleaning and alignment are tested too.
+
+    Rows that cannot be read again, or are too few to show their calendar, are cut as loaded.
+    """
+    cut = history.rows(0, row + 1)
+    sources = [request.source, *(request.drivers or {}).values(), *(request.curve or {}).values()]
+    as_of = cut.dates[-1] if history.calendar.intraday else cut.dates[-1].astype("M8[D]")
+    with suppress(InputError, OSError):
+        paths = (Path(each) for each in sources if isinstance(each, str | PathLike))
+        if row >= _CALENDAR_ROWS and not any(str(p) == "-" or p.is_fifo() for p in paths):
+            [again, *_] = load(Run(request.part(AuditRequest, as_of=as_of)))
+            # A service publishes a row some days after its date.
+            return again if np.array_equal(again.dates, cut.dates) else cut
+    return cut
 
 
 audit = verb(AuditRequest, run_audit)
