@@ -107,7 +107,7 @@ def _of_function(run: Run[AuditRequest]) -> dict[str, Any]:
     held = read_on_loading if read_on_loading and holds_data(function) else []
     with watching(files) as read_in_call:
         try:
-            whole = call(history)
+            whole = call(history, lambda: function)
         except InputError:
             if callable(request.function):  # Only the original knows which file it is from.
                 call(history, lambda: request.function)
