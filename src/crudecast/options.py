@@ -91,7 +91,9 @@ def listed(value: Any) -> list[Any]:
 
 
 def names(value: Any, name: str = "") -> tuple[Any, ...]:
-    """Accept ``"a,b"``, a list, or one thing that is no text."""
+    """Accept ``"a,b"``, a list, one thing that is no text, or a mapping: one for each key."""
+    if isinstance(value, Mapping):
+        return tuple({key: each} for key, each in value.items())
     parts = (each.split(",") if isinstance(each, str) else [each] for each in listed(value))
     found = (each.strip() if isinstance(each, str) else each for part in parts for each in part)
     return tuple(each for each in found if not (isinstance(each, str) and not each))

@@ -363,7 +363,7 @@ class AuditRequest(Modelled, Span):
     function: Annotated[Any, Option("MODULE:NAME", "Audit this function of the prices.")] = None
     hindsight: Annotated[bool, Option("", "Decompose the whole series, as the papers do.")] = False
     cutoffs: Annotated[
-        int | None, Option("N", "How many to test: 3, or 10 for a function.", whole(1, 1000))
+        int | None, Option("N", "How many to test: 5, or many for a function.", whole(1, 10**6))
     ] = None
     horizon: shared.Horizon = 3
     preset: shared.Preset = None

@@ -92,10 +92,8 @@ def resolve(name: str | Model, known: Mapping[str, Model] = MODELS) -> Model:
     return known[name.lower()]
 
 
-def choose(
-    given: str | Model | Sequence[str | Model], known: Mapping[str, Model] = MODELS
-) -> dict[str, Model]:
-    """Resolve a user's list of models, keyed by the names of their columns."""
+def choose(given: Any, known: Mapping[str, Model] = MODELS) -> dict[str, Model]:
+    """Resolve a user's list or dictionary of models, keyed by the names of their columns."""
     listed = names(given)
     if not listed:
         raise InputError(
@@ -103,6 +101,9 @@ def choose(
         )
     chosen: dict[str, Model] = {}
     for place, each in enumerate(listed, 1):
+        if isinstance(each, Mapping):
+            chosen |= {key: _keyed(key, value, known, chosen) for key, value in each.items()}
+            continue
         label, model = _label(each), resolve(each, known)
         if label in chosen and (isinstance(each, str) or model in chosen.values()):
             raise InputError(f"Two of the models share a name, {label}. Give each once.")
@@ -205,6 +206,17 @@ def of_family(
         ):
             raise InputError(f"{name} is no model of {command}. Choose from: {', '.join(known)}.")
     return configured(chosen | {n: known[n] for n in added if n not in chosen}, preset, settings)
+
+
+def _keyed(key: Any, value: Any, known: Mapping[str, Model], chosen: Mapping[str, Model]) -> Model:
+    model, taken = resolve(value, known), {"", "unique_id", "ds", "cutoff", "step", "y", *chosen}
+    posing = key in (BENCHMARK, *NAIVE) and model != known.get(key)
+    if not isinstance(key, str) or key in taken or posing:
+        raise InputError(
+            f"{key!r} cannot name a model. Give text that names no column, other model or"
+            " benchmark."
+        )
+    return model
 
 
 def _label(name: str | Model) -> str:
