@@ -18,12 +18,14 @@ class MemberRecord(NamedTuple):
 class Members(NamedTuple):
     """A shrinkage combination's members, and whether any has ``earned`` a weight at any step.
 
-    They move the forecast from ``base``, the naive forecast that suits the series.
+    They move the forecast from ``base``, the naive forecast that suits the series. Those that
+    are ``resting`` were not run.
     """
 
     records: Sequence[MemberRecord]
     earned: bool
     base: str = "no-change"
+    resting: Sequence[str] = ()
 
 
 class Tuning(NamedTuple):

@@ -25,6 +25,7 @@ from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, NoChange
 from crudecast.forecasters.point.pass_through import PassThrough
+from crudecast.forecasters.point.resting import Resting
 from crudecast.forecasters.point.stacks import Blend, Stack
 from crudecast.forecasters.tuning import Tuned, TunedBands
 from crudecast.options import names
@@ -37,7 +38,14 @@ _PLAIN = tuple(Member(learner=each) for each in (Lstm(), Gru(), Cnn(), Kelm()))
 _GROUPS = {"c": _C, "rv": _RV, "crv": _C + _RV}
 
 MODELS: dict[str, Model] = {
-    "auto": Auto(members=(Linear(), _RV[2], Dmkl(steps=1, only_with_drivers=True), PassThrough())),
+    "auto": Auto(
+        members=(
+            Linear(),
+            Resting(member=_RV[2]),
+            Dmkl(steps=1, only_with_drivers=True),
+            PassThrough(),
+        )
+    ),
     BENCHMARK: NoChange(),
     **{member.name: member for member in _PLAIN + _C + _RV},
     **{f"m{key}": Blend(members=group, label=f"m{key}") for key, group in _GROUPS.items()},
@@ -232,4 +240,5 @@ def _with_members(model: Any, settings: Mapping[str, Any]) -> Model:
         return model
     members = choose(settings["members"]).values() if "members" in settings else model.members
     added = choose(settings["add"]).values() if "add" in settings else ()
-    return replace(model, members=tuple(dict.fromkeys([*members, *added])))
+    kept = [each for each in members if getattr(each, "member", None) not in added]
+    return replace(model, members=tuple(dict.fromkeys([*kept, *added])))

@@ -31,6 +31,18 @@ def persistence(moves: Floats) -> float:
     return float(unit[1:] @ unit[:-1])
 
 
+def has_pattern(moves: Floats) -> bool:
+    """Tell moves that depend on earlier ones, by the Box-Pierce test on ten lags, at 0.1%.
+
+    Example:
+        >>> noise = np.random.default_rng(0).normal(size=500)
+        >>> has_pattern(noise), has_pattern(noise + np.sin(np.arange(500)))
+        (False, True)
+    """
+    unit = tamed(moves)
+    return bool(len(unit) * sum((unit[lag:] @ unit[:-lag]) ** 2 for lag in range(1, 11)) > 29.59)
+
+
 def keeps_returning(prices: Floats) -> bool:
     """Tell a series that keeps coming back to its mean, by Sargan and Bhargava's test on ranks.
 

@@ -55,12 +55,14 @@ def pending(found: Sequence[object], history: History, drivers: str = "") -> str
 def summary(finding: object, history: History, trailing: bool = False) -> Iterator[Block]:
     """Give what is worth a few lines under a forecast; its price may be ``trailing`` a cost."""
     match finding:
-        case findings.Members(records, earned, base):
+        case findings.Members(records, earned, base, resting):
             frame = pd.DataFrame(
                 records, columns=["member", "weight", "cutoffs", "RMSE over no-change"]
             )
             formats = {"weight": ".0%", "RMSE over no-change": ".3f"}
             yield Table("Members, one step ahead", frame, formats)
+            for name in resting:
+                yield Text(f"{name} is resting, since the price's own past shows no pattern.")
             if history.estimated[-1]:
                 yield Text("The last price is an estimate that already holds the drivers' moves.")
             elif not earned and base in _BASES:

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import crudecast
-from tests.markets import QUIET, lead_and_follower, walk_prices
+from crudecast.forecasters.point.member import Member
+from tests.markets import QUIET, lead_and_follower, tiny, walk_prices
 
 
 def u2(prices, last, horizon=1, **options):
@@ -105,3 +106,13 @@ def test_a_bridge_starts_from_the_last_shared_day():
     holed = futures.drop(futures.index[-15:-2])
     rows = crudecast.data(futures[:-4] + 2, drivers={"f": holed}, bridge="f").to_frame()
     assert rows["close"].iloc[-1] == pytest.approx(futures.iloc[-1] + 2)
+
+
+def test_the_costly_member_rests_on_a_walk_and_wakes_for_a_cycle(monkeypatch):
+    options = {"model": "auto", "settings": tiny("auto"), "horizon": 1, "no_cache": True} | QUIET
+    walk = walk_prices(500)
+    cycle = walk + 2 * np.sin(np.arange(500))
+    found = crudecast.forecast(cycle, **options).findings()["Members, one step ahead"]
+    assert found.set_index("member")["RMSE over no-change"]["vmd-kelm"] < 1
+    monkeypatch.setattr(Member, "fit", lambda *_: pytest.fail("It was fitted."))
+    assert "vmd-kelm is resting" in repr(crudecast.forecast(walk, **options))

@@ -13,6 +13,7 @@ from crudecast.forecasters.point import panel
 from crudecast.forecasters.point.evidence import Evidence
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, Mean
 from crudecast.forecasters.point.pass_through import PassThrough
+from crudecast.forecasters.point.resting import Resting
 from crudecast.forecasters.point.stacks import Combination
 from crudecast.market.history import History
 from crudecast.scores.undefined import ratio
@@ -101,13 +102,17 @@ class Auto(Combination):
     def explain(self, fit: AutoFit, history: History, job: Job) -> list[Members]:
         weights, naive = self.weights(history, fit.changes(history)), history.outcomes(1)[:, 0]
         missed, records = naive[:, None] - panel.member_changes(history)[:, :, 0], []
-        members = self.needs_on(history).values()
+        members, rested = self.needs_on(history).values(), []
         for member, weight, errors in zip(members, weights, missed.T, strict=True):
             if member.applies_to(history):
                 known = np.flatnonzero(np.isfinite(errors))[-self.record :]
                 u2 = ratio((errors[known] ** 2).sum(), (naive[known] ** 2).sum()) ** 0.5
+                resting = isinstance(member, Resting) and np.array_equal(
+                    errors[known], naive[known]
+                )
                 records.append(MemberRecord(member.name, weight[0], len(known), u2))
-        return [Members(records, bool(weights.any()), fit.base)]
+                rested += [member.name] if resting and len(known) else []
+        return [Members(records, bool(weights.any()), fit.base, tuple(rested))]
 
     def weights(self, history: History, base: Floats) -> Floats:
         """Each walked member's weight at the last row, (members, horizon); at most one in all."""
