@@ -5,13 +5,12 @@ import numpy as np
 from crudecast.arrays import Floats
 
 FEWEST_MOVES = 20
-_CLIP = 4.0
 _RETURNING = 80.0
 """A random walk's statistic is about 10, and passes this in under one sample in 10,000."""
 
 
 def tamed(moves: Floats) -> Floats:
-    """Centre the known moves, clip them at four mean absolute ones, and scale them to unit norm.
+    """Centre the known moves, clip them at twice their ninth decile, and scale them to unit norm.
 
     Unknown moves become zero, so the product of two such series is their correlation.
     """
@@ -19,7 +18,7 @@ def tamed(moves: Floats) -> Floats:
     if known.sum() < FEWEST_MOVES:
         return np.zeros(len(moves))
     centred = np.where(known, moves - np.median(moves[known]), 0)
-    limit = _CLIP * np.abs(centred[known]).mean()
+    limit = 2 * np.quantile(np.abs(centred[known]), 0.9)
     clipped = np.clip(centred, -limit, limit)
     clipped[known] -= clipped[known].mean()
     return clipped / (np.linalg.norm(clipped) or 1)
