@@ -56,6 +56,21 @@ def test_rolls_ahead_foretell_the_quoted_price(rank):
     assert RollsAhead.after(history, 90).doubt[-1] > 0
 
 
+@pytest.mark.parametrize("rank", [1, 3])
+def test_bands_and_odds_cross_a_skipped_contract_alike(rank):
+    curve = still_contracts("2024-06-14", 118, listed=6)[["m1", "m3", "m6"]]
+    asked = {"market": "wti", "curve": curve, "horizon": 30, **NO_CHANGE}
+    # Contracts are 2 apart, and these days hold the expiries of 20 June and 22 July.
+    expected = curve[f"m{rank}"].iloc[-1] + np.repeat([0, 2, 4], [3, 21, 6])
+    bands = crudecast.forecast(curve[f"m{rank}"], **asked).to_frame()
+    risk = crudecast.risk(
+        curve[f"m{rank}"], above=[expected[-1] - 0.1, expected[-1] + 0.1], **asked
+    )
+    for ours in (bands["no-change-lo-95"], bands["no-change-hi-95"], risk.bands["centre"]):
+        np.testing.assert_allclose(ours, expected)
+    assert risk.odds["ending"].tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("contracts", [None, ["m1", "m3"]])
 def test_rolls_are_unknown_without_the_second_contract(curve, contracts):
     history = history_of(curve.m1, market="wti", curve=contracts and curve[contracts])

@@ -13,6 +13,7 @@ from crudecast.arrays import Bools, Dates, Floats, Ints, carried
 from crudecast.market.calendars import Calendar
 from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.history import CURVE, RANK, ROLL, History
+from crudecast.market.interpolation import interpolate
 from crudecast.market.jumps import usual_jumps
 
 FRESH_ROWS = 5
@@ -41,6 +42,17 @@ class Strip:
         """Price a rank on each row; NaN where the curve lacks it."""
         found = self.prices[rows, np.clip(ranks, 0, self.prices.shape[1] - 1)]
         return np.where(np.isnan(found) & (ranks == self._own[rows]), self._close[rows], found)
+
+    def along(self, rows: Ints, ranks: Ints) -> Floats:
+        """Price rising ranks, (rows, any number), filling the curve's gaps; NaN past its ends."""
+        every = np.arange(1, self.prices.shape[1])
+        found, table = self.at(rows[:, None], ranks), self.at(rows[:, None], every)
+        quoted = np.where(np.isfinite(table), every, np.nan)
+        first, last = (end.reduce(quoted, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
+        if (skipped := np.isnan(found) & (first < ranks) & (ranks < last)).any():
+            listed, places = every.astype(float), ranks.astype(float)
+            found[skipped] = interpolate(table, listed, np.arange(len(rows)), places)[skipped]
+        return found
 
     def spread(self, rows: Ints, ranks: Ints, others: Ints) -> Floats:
         """Give one rank less another on each row, which for the same rank is known to be 0."""
@@ -175,7 +187,7 @@ class RollsAhead:
 
     Attributes:
         crossed: How many contracts will have expired.
-        shift: The sum of the jumps that the curve gives.
+        shift: The sum of the jumps that the curve gives, straight across any ranks that it skips.
         doubt: The likely size of those that it does not give, as a share of the price.
     """
 
@@ -199,7 +211,8 @@ class RollsAhead:
         rows = np.where(rows >= 0, rows, cutoffs)[:, None]
         # On an older curve the same contracts may have had higher ranks.
         own = ranks[:, None] + front - fronts(calendar, history.dates[rows])
-        jumps = strip.spread(rows, own + counts, own)
+        prices = strip.along(rows[:, 0], own + counts)
+        jumps = np.where(counts > 0, prices - prices[:, :1], 0)
         known = np.maximum.accumulate(np.where(np.isnan(jumps), 0, counts), axis=1)
         doubts = np.zeros(jumps.shape)
         if (known < counts).any():

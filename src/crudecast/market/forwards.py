@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from crudecast.arrays import Floats, Ints
 from crudecast.market.contracts import fresh_rows
 from crudecast.market.expiry import expiry_dates
 from crudecast.market.history import CURVE, History
+from crudecast.market.interpolation import interpolate
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +34,10 @@ class Forwards:
             return None
         own = int(history.ranks[-1])
         prices = {int(name[1:]): each for name, each in columns.items()}
-        if own and own not in prices:
+        if own:
             quoted = np.isfinite(list(prices.values())).any(axis=0)
-            prices[own] = np.where(quoted, history.close, np.nan)
+            given = prices.get(own, np.nan)
+            prices[own] = np.where(quoted & np.isnan(given), history.close, given)
         ranks, later = sorted(prices), history.calendar.after(history.dates[-1], steps + 1)
         days = np.append(history.dates, later).astype("M8[D]")
         months = np.arange(days[0].astype("M8[M]") - 2, days[-1].astype("M8[M]") + 4)
@@ -59,31 +60,10 @@ class Forwards:
         later = self.clock.take(rows[:, None] + steps, mode="clip")
         places = 1 + later if rank is None else rank + np.ceil(later)
         places -= np.ceil(self.clock[quoted, None])
-        return _interpolate(self.prices, self.ranks.astype(np.float64), quoted, places)
+        return interpolate(self.prices, self.ranks.astype(np.float64), quoted, places)
 
     def sizes(self, rows: Ints, columns: Ints) -> Floats:
         """Give absolute returns, (rows, columns); NaN where a rank passes to another contract."""
         before, after = (self.prices[each[:, None], columns] for each in (rows - 1, rows))
         same = np.ceil(self.clock[rows - 1]) == np.ceil(self.clock[rows])
         return np.abs(after - before) / np.where(same[:, None] & (before > 0), before, np.nan)
-
-
-@njit(cache=True, nogil=True)
-def _interpolate(prices: Floats, ranks: Floats, rows: Ints, places: Floats) -> Floats:
-    """``np.interp`` for each row, passing over NaN. A row's places must rise."""
-    found = np.full(places.shape, np.nan)
-    for i, row in enumerate(rows):
-        if row < 0:
-            continue
-        low = high = -1
-        for j, place in enumerate(places[i]):
-            for column in range(high + 1, len(ranks)):
-                if high >= 0 and ranks[high] >= place:
-                    break
-                if np.isfinite(prices[row, column]):
-                    low, high = high, column
-            found[i, j] = prices[row, high]
-            if low >= 0 and place < ranks[high]:
-                slope = (prices[row, high] - prices[row, low]) / (ranks[high] - ranks[low])
-                found[i, j] -= slope * (ranks[high] - place)
-    return found
