@@ -1,6 +1,7 @@
 import pandas as pd
 
 import crudecast
+from crudecast.engine.walk import walk
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 FOLLOWER = lead_and_follower()[1]
@@ -14,6 +15,19 @@ def test_the_brief_holds_every_answer_and_what_changed():
     for column, prices in (("previous", FOLLOWER[:-1]), ("now", FOLLOWER)):
         row = crudecast.forecast(prices, **QUIET).to_frame().iloc[0]
         assert width[column] == row["auto-hi-95"] - row["auto-lo-95"]
+
+
+def test_the_odds_come_from_the_forecasts_walk_and_are_the_commands_own(monkeypatch):
+    asked, horizons = {"horizon": 5, "above": FOLLOWER.iloc[-1], **QUIET}, []
+    alone = crudecast.risk(FOLLOWER, **asked)
+    monkeypatch.setattr(
+        "crudecast.api.run.walk",
+        lambda records, *rest: horizons.append(records[0].job.horizon) or walk(records, *rest),
+    )
+    odds = crudecast.brief(FOLLOWER, months=1, **asked).parts["Price odds"]
+    assert horizons.count(5) == 1
+    assert odds.frame.equals(alone.frame)
+    assert odds.bands.equals(alone.bands)
 
 
 def test_a_part_that_cannot_be_had_is_left_out_of_the_brief():

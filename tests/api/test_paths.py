@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import crudecast
+from crudecast.feeds.curves import read_curve
 from tests.futures import QUICK, SMALL, still_contracts
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
@@ -25,7 +26,7 @@ def test_paths_move_to_the_next_contract_after_its_expiry():
     dates = result.to_frame()["ds"]
     expected = 70 + 2 * (dates > "2021-01-20") + 2 * (dates > "2021-02-22")
     assert (result.prices == expected.to_numpy()[:, None]).all()
-    assert "95% end between 74.00 and 74.00 after 30 steps" in result.answer()
+    assert "95% end between 74.00 and 74.00 after 30 trading days" in result.answer()
     assert len(result.plot("first paths").data) == 5
 
 
@@ -41,3 +42,14 @@ def test_paths_move_to_the_next_contract_after_its_expiry():
 def test_limits_are_stated(asked, message):
     with pytest.raises(crudecast.InputError, match=message):
         crudecast.paths(walk_prices(), **asked)
+
+
+def test_joint_paths_read_a_curve_once(monkeypatch):
+    curve, read = still_contracts("2021-01-15"), []
+    monkeypatch.setattr(
+        "crudecast.feeds.curve_sources.read_curve", lambda *a: read.append(a) or read_curve(*a)
+    )
+    both = {"wti": curve["m1"], "other": walk_prices(200, end="2021-01-15")}
+    result = crudecast.paths(both, curve={"wti": curve}, horizon=2, model="no-change", **QUIET)
+    assert len(read) == 1
+    assert not any("not used" in note for note in result.notes)

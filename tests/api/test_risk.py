@@ -106,7 +106,7 @@ def test_bad_questions_are_refused(asked, message):
 
 
 def test_odds_alone_print():
-    assert "Odds over 1 step" in str(crudecast.risk(walk_prices(), above=70, **QUICK))
+    assert "Odds over 1 trading day" in str(crudecast.risk(walk_prices(), above=70, **QUICK))
 
 
 def test_several_series_are_refused():

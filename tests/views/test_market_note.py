@@ -1,6 +1,8 @@
 """The brief and the desk's page, as a manager reads them."""
 
+import pickle
 import re
+from base64 import b64encode
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,9 @@ import pytest
 import crudecast
 from crudecast.api.desk_page import CHANGES, RECORD, DeskPage, Stale
 from crudecast.report.charts import figure
-from crudecast.report.document import Chart, Trace
+from crudecast.report.document import Chart, Fan, Panel, Table, Text, Trace
 from tests.browser import browser, drawn_charts, opened
+from tests.futures import by_rank, moving_contracts
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 __all__ = ["browser"]
@@ -60,6 +63,9 @@ def test_a_line_behind_another_is_drawn_wider():
     behind, apart, over = (each.line.width for each in figure(Chart("", "", "", traces)).data)
     assert behind > over + 3
     assert apart == over
+    sparse = [Trace("behind", pd.Series([0.0, 1, 2])), Trace("over", pd.Series([0.0, 2], [0, 2]))]
+    behind, over = (each.line.width for each in figure(Chart("", "", "", sparse)).data[:2])
+    assert behind > over + 3
 
 
 @pytest.mark.slow
@@ -115,6 +121,83 @@ def test_forced_dark_mode_changes_nothing_and_no_date_breaks(browser, tmp_path, 
         assert set(lines) == {1}
         tab.evaluate("document.documentElement.style.colorScheme = 'light'")
         assert tab.screenshot() != light
+
+
+@pytest.mark.slow
+def test_a_page_that_is_darkened_all_the_same_is_turned_back(browser, tmp_path, brief):
+    brief.report(path := tmp_path / "brief.html")
+    with opened(browser, path, 390, color_scheme="light") as tab:
+        tab.context.new_cdp_session(tab).send(
+            "Emulation.setAutoDarkModeOverride", {"enabled": True}
+        )
+        tab.locator(".trace path").first.wait_for(state="attached")
+        shot = b64encode(tab.screenshot()).decode()
+        paper, ink = tab.evaluate(
+            """async shot => {
+                const image = Object.assign(new Image(), {src: 'data:image/png;base64,' + shot});
+                await image.decode();
+                const pen = new OffscreenCanvas(image.width, image.height).getContext('2d');
+                pen.drawImage(image, 0, 0);
+                const reds = pen.getImageData(0, 0, image.width, image.height).data
+                    .filter((_, at) => at % 4 == 0).sort();
+                return [reds[reds.length >> 1], reds[reds.length >> 7]];
+            }""",
+            shot,
+        )
+    assert paper > 245
+    assert ink < 100
+
+
+CONTRACTS = by_rank(*moving_contracts("wti", 140))
+FUTURE = {"market": "wti", "curve": CONTRACTS[["m1", "m2", "m3"]], "name": "Crude", **QUIET}
+BOOK = pd.DataFrame({"market": "wti", "contract": ["m1", "m3"], "lots": [5, -2]})
+PAGES = {
+    "risk": lambda: crudecast.risk(CONTRACTS["m1"], position=9, above=80, horizon=20, **FUTURE),
+    "book": lambda: crudecast.risk(book=BOOK, curve={"wti": CONTRACTS}, scenario="wti=90", **QUIET),
+    "outlook": lambda: crudecast.outlook(
+        CONTRACTS["m1"], months=4, hedge="0.5@curve", scenario="wti=90@2021-04", level=90, **FUTURE
+    ),
+    "paths": lambda: crudecast.paths(CONTRACTS["m1"], horizon=20, **FUTURE),
+    "joint paths": lambda: crudecast.paths({"a": PRICES, "b": PRICES + 1}, horizon=3, **QUIET),
+    "direction": lambda: crudecast.direction(lead_and_follower()[1], **QUIET),
+    "events": lambda: crudecast.events(PRICES, **QUIET),
+}
+
+
+def unfolded(document):
+    said = [document.title, document.answer, *document.alerts]
+    for block in document.blocks:
+        said += [getattr(block, name, "") for name in ("title", "words", "x_label", "y_label")]
+        said += [trace.name for trace in getattr(block, "traces", ())]
+        said += [block.frame.to_string()] if isinstance(block, Table) else []
+    return "\n".join(said)
+
+
+@pytest.mark.parametrize("kind", PAGES)
+def test_a_page_is_in_plain_words_and_its_charts_name_their_source(kind):
+    whole = PAGES[kind]().document(detailed=True)
+    assert not re.findall(rf"{JARGON}|logistic|base-rate|\w=\d|\d{{4}}-\d\d", unfolded(whole))
+    charts = [block for block in whole.blocks if isinstance(block, Fan | Chart)]
+    assert charts
+    assert all(chart.source for chart in charts)
+    assert whole.market_note
+
+
+def test_a_curves_note_is_said_once_beside_the_curve(brief):
+    whole = brief.document(detailed=True)
+    [note] = [note for note in brief.notes if note.startswith("Without --market")]
+    assert note not in whole.notes
+    [at] = [n for n, block in enumerate(whole.blocks) if block == Text(note.plain, aside=True)]
+    start = max(n for n in range(at) if isinstance(whole.blocks[n], Panel))
+    assert whole.blocks[start + 1].title.startswith("Futures for")
+    assert pickle.loads(pickle.dumps(note)).about is note.about
+
+
+def test_an_estimated_price_is_said_once_beside_the_fan():
+    asked = {"drivers": {"f": PRICES + 1}, "bridge": "f", "months": 1, "horizon": 2, **QUIET}
+    whole = crudecast.brief(PRICES[:-2], **asked).document(detailed=True)
+    assert unfolded(whole).count("not yet published") == 1
+    assert not any("estimated" in note for note in whole.notes)
 
 
 def test_a_driver_that_one_part_uses_is_not_called_unused():

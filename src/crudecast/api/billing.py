@@ -15,6 +15,7 @@ from crudecast.book.bill_stress import Stress, stress_tables
 from crudecast.book.hedges import FUEL, RATE, Hedge, Purchase, swapped
 from crudecast.book.policy import curve_by_month, policy_hedges
 from crudecast.book.ratios import hedge_ratios
+from crudecast.dates import month as spoken
 from crudecast.engine import Model, Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.feeds.hedges import HedgeFile
@@ -22,6 +23,7 @@ from crudecast.feeds.indexes import offered_markets
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Months
 from crudecast.market.curve import Curve, curve_notes
 from crudecast.market.months import days_through, past_averages
+from crudecast.notes import About, Note
 
 
 class Billing:
@@ -44,10 +46,12 @@ class Billing:
         hedges += self._swaps(volumes)
         bare = sorted({hedge.month for hedge in hedges} - set(volumes.index))
         if bare:
-            self.run.notes.append(
-                f"No fuel is bought in {', '.join(map(str, bare))}, but the hedges that settle then"
-                " count toward the bill."
+            words, plain = (
+                f"No fuel is bought in {', '.join(months)}, but the hedges that settle then count"
+                " toward the bill."
+                for months in (map(str, bare), (spoken(str(each)) for each in bare))
             )
+            self.run.notes.append(Note(words, About.BILL, plain))
         volumes = volumes.reindex(pd.PeriodIndex(sorted([*volumes.index, *bare])), fill_value=0.0)
         self.purchase = Purchase(volumes, buying.indexes[FUEL], hedges)
         self.needed = buying.names()
@@ -86,7 +90,8 @@ class Billing:
     def _volumes(self) -> pd.Series:
         current, name = self.current, self.buying.history.name
         if self.request.volumes is None:
-            self.run.notes.append(f"Without {flag('volumes')}, one unit is bought each month.")
+            words = f"Without {flag('volumes')}, one unit is bought each month."
+            self.run.notes.append(Note(words, About.BILL, "One unit is bought each month."))
             return pd.Series(1.0, pd.period_range(current + 1, periods=self.request.months))
         volumes = self.buying.volumes()
         if not current <= volumes.index[-1] <= current + MOST_MONTHS:
@@ -95,9 +100,11 @@ class Billing:
                 f" from {current} to {current + MOST_MONTHS} at most. End the volumes within that."
             )
         if volumes.index[0] < current:
-            self.run.notes.append(
-                f"Volumes before {current} are priced at their months' actual averages."
+            words, plain = (
+                f"Volumes before {first} are priced at their months' actual averages."
+                for first in (current, spoken(str(current)))
             )
+            self.run.notes.append(Note(words, About.BILL, plain))
         return volumes
 
     def _swaps(self, volumes: pd.Series) -> list[Hedge]:
@@ -156,8 +163,8 @@ class Billing:
         for name in (each for each in self.needed if each != RATE):
             series = self.buying.series[name]
             notes = curve_notes(series, days_through(series, self.months))
-            notes += [note for note in series.notes if note not in self.run.notes]
-            self.run.notes += [f"Index {name}: {note}" for note in notes]
+            notes += [Note.of(note) for note in series.notes if note not in self.run.notes]
+            self.run.notes += [note.led_by(f"Index {name}: ", About.BILL) for note in notes]
 
     def _curves(self) -> dict[str, pd.Series]:
         """Give the curves at which swaps are made. One on a spot price has a basis to its curve."""

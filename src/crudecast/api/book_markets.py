@@ -10,6 +10,7 @@ from crudecast.api.run import Run
 from crudecast.api.what_if import Scenario
 from crudecast.book.portfolio import Portfolio
 from crudecast.book.positions import SPOT, Leg, positions_of, series_of, spot_named
+from crudecast.dates import day
 from crudecast.errors import InputError, flag
 from crudecast.feeds.books import Line, read_book
 from crudecast.feeds.curve_sources import LIVE
@@ -17,6 +18,7 @@ from crudecast.feeds.loading import load_drivers, load_fronts
 from crudecast.feeds.options import Source
 from crudecast.market.history import History
 from crudecast.market.instruments import INSTRUMENTS, market_named
+from crudecast.notes import About, Note
 
 
 def load_book(run: Run[RiskRequest]) -> tuple[Portfolio, dict[Leg, float], dict[str, History]]:
@@ -60,10 +62,12 @@ def load_book(run: Run[RiskRequest]) -> tuple[Portfolio, dict[Leg, float], dict[
     book = Portfolio(positions, markets)
     last = book.board.dates[-1]
     if ahead := [name for name, each in book.board.markets.items() if each.dates[-1] > last]:
-        notes.append(
-            f"The last day with prices for every line is {last.astype('M8[D]')}, so the later ones"
-            f" of {' and '.join(ahead)} are not used."
+        words, plain = (
+            f"The last day with prices for every line is {date}, so the later ones of"
+            f" {' and '.join(ahead)} are not used."
+            for date in (last.astype("M8[D]"), day(last))
         )
+        notes.append(Note(words, About.RISK, plain))
     run.notes += notes + assumed
     return book, prices, markets
 

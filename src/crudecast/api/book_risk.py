@@ -24,6 +24,7 @@ from crudecast.forecasters.point.naive import NoChange
 from crudecast.market.calendars import Calendar
 from crudecast.market.contracts import fronts
 from crudecast.market.history import History
+from crudecast.notes import About, Note
 from crudecast.views.book import BookBacktestView, BookView
 
 _STRETCHES = (1, 5, 21)
@@ -50,6 +51,7 @@ class BookRisk(BookBacktest):
 
     view = BookView
 
+    book: Portfolio
     replay: Replay | None
     scenarios: tuple[Scenario, ...]
 
@@ -99,7 +101,7 @@ def run_book(run: Run[RiskRequest]) -> BookBacktest:
         "worst": stress.worst_stretches(book, (horizon, *_STRETCHES)),
     }
     run.notes += _expiry_notes(book, horizon)
-    fields |= {"replay": request.replay, "scenarios": request.scenario or ()}
+    fields |= {"book": book, "replay": request.replay, "scenarios": request.scenario or ()}
     every = tables | what_if | record.tables
     return run.result(BookRisk, f"Risk of {subject}", frame=frame, tables=every, **fields)
 
@@ -135,8 +137,11 @@ def _record(
 def _expiry_notes(book: Portfolio, horizon: int) -> list[str]:
     end, markets = book.board.dates_ahead(horizon)[-1:], book.board.markets
     return [
-        f"{leg.market} {leg.contract} expires within the horizon, and is taken to be rolled into"
-        " the next contract."
+        Note.for_all(
+            f"{leg.market} {leg.contract} expires within the horizon, and is taken to be rolled"
+            " into the next contract.",
+            About.RISK,
+        )
         for leg in book.legs
         if leg.month is not None and leg.month < fronts(markets[leg.series].calendar, end)[0]
     ]

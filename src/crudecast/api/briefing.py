@@ -1,6 +1,7 @@
 """``brief``: all of today's answers on one page."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -12,21 +13,25 @@ from crudecast.api import requests
 from crudecast.api.direction import run_direction
 from crudecast.api.events import run_events
 from crudecast.api.forecasting import Forecast, run_forecast
-from crudecast.api.leads import LIKELY, Lead
+from crudecast.api.leads import Lead
 from crudecast.api.outlook import Outlook, outlook_of, read_with_hedges
 from crudecast.api.result import Result
 from crudecast.api.risk import Risk, run_risk
-from crudecast.api.run import Run, once_for_each_driver
+from crudecast.api.run import Run
+from crudecast.api.scenarios import density_model, paths_model
 from crudecast.api.verbs import verb
+from crudecast.dates import day
 from crudecast.errors import InputError
+from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Steps
 from crudecast.market.curve import Curve, next_roll
 from crudecast.market.expiry import front_month
 from crudecast.market.history import History
+from crudecast.notes import About, Note
 from crudecast.plurals import counted
 from crudecast.views.brief import BriefView
-from crudecast.views.leads import day
+from crudecast.views.wording import LIKELY
 
-_DISTANCES = (0.05, 0.1)
+_DISTANCES, _BUCKETS = (0.05, 0.1), "1%,2%,5%"
 _EARLIER = {"now": 0, "week": 7, "month": 30}
 _FAR = np.timedelta64(120, "D")
 
@@ -40,6 +45,7 @@ class Brief(Result):
         coming: The ``date`` and ``kind`` of scheduled events and of the next expiry.
         changes: The likely range and the forecast beside those of the previous close.
         odds_asked: Whether the user named the prices whose odds are given.
+        buckets_asked: Whether the user named the sizes of move whose chances are given.
     """
 
     view = BriefView
@@ -49,6 +55,7 @@ class Brief(Result):
     coming: pd.DataFrame
     changes: pd.DataFrame
     odds_asked: bool = False
+    buckets_asked: bool = False
 
     @property
     def forecast(self) -> Forecast:
@@ -102,12 +109,18 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         for side, sign in (("above", 1), ("below", -1)):
             odds[side] = [float(f"{last + sign * share * abs(last):.3g}") for share in _DISTANCES]
     first = Run(request.part(requests.ForecastRequest), [history])
+    chances = request.part(requests.RiskRequest, position=None, **odds)
+    if request.horizon <= BANDED_STEPS:  # The odds then need the forecast's own walk.
+        with suppress(InputError):  # Their part will say why.
+            bands = density_model(chances)[1]
+            first.for_later = [paths_model(chances, bands, history, Steps(request.horizon))]
     ahead, used = run_forecast(first), first.drivers_used
     parts: dict[str, Result] = {"Forecast": ahead}
+    moves = request.part(requests.EventsRequest, buckets=_BUCKETS)
     others: dict[str, tuple[Any, Any]] = {
         "Direction": (run_direction, request.part(requests.DirectionRequest, horizon=1)),
-        "Events": (run_events, request.part(requests.EventsRequest, buckets="1%,2%,5%")),
-        "Price odds": (run_risk, request.part(requests.RiskRequest, position=None, **odds)),
+        "Events": (run_events, moves),
+        "Price odds": (run_risk, chances),
         "Outlook": (
             partial(outlook_of, history=history, file=hedges),
             request.part(requests.OutlookRequest),
@@ -119,8 +132,7 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
     billed = request.volumes is not None or request.policy
     for title, (answer, question) in others.items():
         own = Run(question, [history])
-        # A bill withdraws the notes that call its indexes' curves unused.
-        own.notes = list(run.notes) if title == "Outlook" else []
+        own.records = first.records
         try:
             parts[title] = answer(own)
             used |= own.drivers_used
@@ -128,10 +140,9 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
             if title == "Position" or (title == "Outlook" and billed):
                 raise
             run.notes.append(f"{title} is left out. {error}")
-    # The outlook was handed the notes so far.
-    notes = list(parts["Outlook"].notes if "Outlook" in parts else run.notes)
-    notes += [note for part in parts.values() for note in part.notes]
-    run.notes = once_for_each_driver(notes, history, used)
+    run.notes = _once_for_each_driver([*run.notes, *(n for p in parts.values() for n in p.notes)])
+    run.withdraw(About.UNUSED_DRIVER, used)
+    run.withdraw(About.UNUSED_CURVE, getattr(parts.get("Outlook"), "indexes", ()))
     run.look_ahead(history, request.horizon)
     found = run.result(
         Brief,
@@ -139,11 +150,21 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         frame=_changes(history, ahead, parts.get("Direction")),
         parts=parts,
         odds_asked=not odds,
+        buckets_asked=request.part(requests.EventsRequest).buckets is not None,
         curves=_curves(history),
         coming=_coming(run, history),
         changes=_range_changes(history, ahead),
     )
     return replace(found, provenance=ahead.provenance | found.provenance)
+
+
+def _once_for_each_driver(notes: list[str]) -> list[str]:
+    """Keep the first of the parts' notes on a driver, which differ only in their models."""
+    kept: dict[object, str] = {}
+    for note in map(Note.of, notes):
+        alike = note.about in (About.UNUSED_DRIVER, About.MISSING_DRIVER)
+        kept.setdefault((note.about, note.name) if alike else note, note)
+    return list(kept.values())
 
 
 def _curves(history: History) -> dict[str, pd.Series]:

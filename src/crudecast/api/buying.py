@@ -15,7 +15,6 @@ from crudecast.book.hedges import FUEL, RATE, Index
 from crudecast.book.policy import BESIDE
 from crudecast.engine import Model
 from crudecast.errors import InputError, flag
-from crudecast.feeds.curve_sources import UNUSED_CURVE
 from crudecast.feeds.indexes import FEWEST_ROWS, is_current, load_index, load_rate
 from crudecast.feeds.volumes import read_volumes
 from crudecast.forecasters.scenarios.paths import Months
@@ -23,6 +22,7 @@ from crudecast.forecasters.scenarios.together import Together
 from crudecast.market.history import History, Markets
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.units import Unit, measures_in, unit_in
+from crudecast.notes import About, Note
 
 
 @contextmanager
@@ -136,14 +136,16 @@ class Buying:
     def together(self) -> History:
         """Give the fuel's history with all that is drawn beside it, and account for those."""
         run, names = self.run, self.names()
-        used = {f"The curve of {name} {UNUSED_CURVE}" for name in self.indexes}
-        run.notes = [note for note in run.notes if note not in used]
+        run.withdraw(About.UNUSED_CURVE, self.indexes)
         if RATE in names:
             rate = self.series[RATE]
             run.notes += [f"{flag('fx')}: {note}" for note in rate.notes]
             run.notes += [
-                f"One {self.currency} last cost {last:.5g} {self._foreign or 'of its money'}. Each"
-                " month's money is changed at that month's average rate."
+                Note.for_all(
+                    f"One {self.currency} last cost {last:.5g} {self._foreign or 'of its money'}."
+                    " Each month's money is changed at that month's average rate.",
+                    About.BILL,
+                )
                 for last in rate.close[-1:]
             ]
         elif self.currency == unit_of(self.history).currency:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import pandas as pd
 
@@ -19,6 +20,7 @@ from crudecast.forecasters.events.buckets import Buckets
 from crudecast.forecasters.events.moves import FREQUENCIES, VOLATILITY, Multinomial
 from crudecast.market.history import History
 from crudecast.views.events import EventsBacktestView, EventsView
+from crudecast.views.view import View
 
 
 class Events(Result):
@@ -34,7 +36,7 @@ class Events(Result):
         coverage: The date up to which each kind's calendar is complete, and its source.
     """
 
-    view = EventsView
+    view: ClassVar[type[View]] = EventsView
 
     histories: Sequence[History]
     models: Sequence[str]

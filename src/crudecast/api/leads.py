@@ -11,9 +11,7 @@ from crudecast.evaluation.comparisons import Verdict
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.forecasters.findings import VolatilityReading
 from crudecast.market.history import History
-
-LIKELY = 80
-"""The level of the band that is called the likely range."""
+from crudecast.views.wording import LIKELY
 
 
 class Point(NamedTuple):

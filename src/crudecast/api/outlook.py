@@ -31,6 +31,7 @@ from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Months
 from crudecast.market.curve import Curve, curve_notes
 from crudecast.market.history import CURVE, History
 from crudecast.market.months import days_through, month_ends, settled_averages
+from crudecast.notes import About, Note
 from crudecast.views.outlook import OutlookBacktestView, OutlookView
 
 
@@ -43,6 +44,7 @@ class Outlook(Result):
         curve: The futures that the centre follows, if any.
         bill: The cost of the volumes, if any were given.
         currency: That of the bill, or empty if it is unknown.
+        indexes: The markets whose prices the bill or its hedge ratios use.
         stresses: The bill under the ``scenario`` and the ``replay``, where those were asked for.
         rival: The column and the issue of the forecast given as ``compare``.
     """
@@ -56,6 +58,7 @@ class Outlook(Result):
     curve: Curve | None
     bill: Bill | None
     currency: str
+    indexes: tuple[str, ...]
     stresses: Mapping[str, Stress]
     rival: Rival | None
 
@@ -134,7 +137,8 @@ def _today(
     if not Curve.of(history):
         run.look_ahead(history, model.periods.length(history))
     if history.estimated.any():
-        run.notes.append("Monthly averages take the estimated days as fixed, like published ones.")
+        words = "Monthly averages take the estimated days as fixed, like published ones."
+        run.notes.append(Note.for_all(words, About.OUTLOOK))
 
     if billing:
         ahead, bill, stresses, tables = billing.answer(name, bands)
@@ -160,6 +164,7 @@ def _today(
         curve=Curve.of(history),
         bill=bill,
         currency=billing.buying.currency if billing else "",
+        indexes=tuple(filter(None, billing.buying.indexes)) if billing else (),
         stresses=stresses,
     )
 

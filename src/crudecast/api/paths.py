@@ -15,11 +15,12 @@ from crudecast.api.scenarios import dated_bands, density_model, paths_model
 from crudecast.api.verbs import verb
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
-from crudecast.feeds.curve_sources import UNUSED_CURVE
+from crudecast.feeds.sources.sharing import sharing_sources
 from crudecast.forecasters.scenarios.joint import draw_together
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Steps
 from crudecast.market.curve import curve_notes
 from crudecast.market.history import History
+from crudecast.notes import About
 from crudecast.views.paths import JointPathsView, PathsView
 
 _MOST_SERIES = 12
@@ -70,7 +71,8 @@ def run_paths(run: Run[PathsRequest]) -> PricePaths | JointPaths:
         (30, 500)
     """
     request, (name, bands) = run.request, density_model(run.request)
-    histories = _read_each(run) if isinstance(request.source, Mapping) else run.histories
+    with sharing_sources():
+        histories = _read_each(run) if isinstance(request.source, Mapping) else run.histories
     _check_together(histories)
     for history in histories:
         model = paths_model(request, bands, history, Steps(request.horizon), len(histories))
@@ -132,7 +134,7 @@ def _read_each(run: Run[PathsRequest]) -> list[History]:
         found.append(run.only(read))
     for market in (request.curve or {}).keys() - {"", *(each.calendar.market for each in found)}:
         run.notes.append(f"The curve of {market} is not used, since no series here is of it.")
-    run.notes = [note for note in run.notes if not note.endswith(UNUSED_CURVE)]
+    run.withdraw(About.UNUSED_CURVE)
     return [run.events.mark(each) for each in found]
 
 

@@ -1,7 +1,8 @@
 """What every verb does around its own work: load, walk, and account for it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -26,11 +27,11 @@ from crudecast.inputs import Inputs
 from crudecast.market.curve import Roll, next_roll
 from crudecast.market.events import EventCalendar
 from crudecast.market.history import History
+from crudecast.notes import About, Note
 
 T = TypeVar("T", bound=Result)
 
 _SIDE_FILES = ("events", "surprises", "volumes", "compare", "hedges", "fx")
-_UNUSED, _MISSING = "The driver {} is not used by", "The driver {} is missing at"
 _BENCHMARKS = ("no-change", "base-rate", "frequencies")
 
 
@@ -39,12 +40,18 @@ class Run(Generic[R]):
 
     Args:
         histories: Its source as already loaded, where several questions are asked of one.
+
+    Attributes:
+        for_later: Models that a later question will draw from, to make ready on this one's walk.
+        records: Of its own last walk, or of an earlier question's, which may spare it one.
     """
 
     def __init__(self, request: R, histories: Sequence[History] = ()) -> None:
         self.request = request
         self.notes: list[str] = []
         self.drivers_used: set[str] = set()
+        self.for_later: list[Model] = []
+        self.records: list[Record] = []
         self._asked: Any = request
         self._inputs = Inputs()
         self._histories = list(histories)
@@ -123,7 +130,15 @@ class Run(Generic[R]):
     def note(self, history: History, notes: Iterable[str]) -> None:
         """Keep remarks for the user, naming the series where there are several."""
         prefix = f"{history.name}: " if len(self._histories) > 1 else ""
-        self.notes += [prefix + note for note in notes]
+        self.notes += [Note.of(note).led_by(prefix) for note in notes]
+
+    def withdraw(self, about: About, names: Container[str] | None = None) -> None:
+        """Take back the notes on a subject, or those of them that concern some ``names``."""
+        self.notes = [
+            note
+            for note in map(Note.of, self.notes)
+            if note.about is not about or (names is not None and note.name not in names)
+        ]
 
     def unused(self, why: str, *names: str) -> None:
         """Say so if any of these options, which the answer has no use for, was given."""
@@ -180,9 +195,13 @@ class Run(Generic[R]):
             for model in named.values() if level else ():
                 self.note(history, model.vet(level, rows, job))
         cache = None if made_up or asked.no_cache else results_cache()
-        with self.progress() as progress:
-            workers = Workers(asked.jobs, asked.scheduler)
-            walk(records, list(models.values()), workers, cache, progress, list(drawn.values()))
+        if models or not (ready := self._ready(records, drawn.values())):
+            with self.progress() as progress:
+                workers = Workers(asked.jobs, asked.scheduler)
+                fit_only = [*drawn.values(), *self.for_later]
+                walk(records, list(models.values()), workers, cache, progress, fit_only)
+            ready = records
+        self.records = records = ready
         preset = PRESETS.get(getattr(asked, "preset", ""), {})
         if not preset.keys() & setting_names(tuple(named.values())):
             self.unused("it has nothing for these models", "preset")
@@ -195,6 +214,16 @@ class Run(Generic[R]):
         if cache and cache.failure:
             self.notes.append(f"{cache.failure} The result is whole, but a rerun starts afresh.")
         return records
+
+    def _ready(self, wanted: list[Record], drawn: Collection[Model]) -> list[Record]:
+        """Give those of ``records`` that have fitted these models for the same last cutoffs."""
+        found = [
+            replace(had, cutoffs=new.cutoffs)
+            for new, had in zip(wanted, self.records, strict=False)
+            if (had.history, had.job, had.cutoffs[-1]) == (new.history, new.job, new.cutoffs[-1])
+            and all(model in had.fits for model in drawn)
+        ]
+        return found if len(found) == len(wanted) else []
 
     def progress(self) -> AbstractContextManager[ProgressLine | None]:
         """Show progress and compilation, unless the caller asked for quiet."""
@@ -225,16 +254,6 @@ class Run(Generic[R]):
         return name
 
 
-def once_for_each_driver(notes: list[str], history: History, used: set[str]) -> list[str]:
-    """Merge several answers' notes. A driver is unused only if none of the answers used it."""
-    for driver in history.drivers:
-        for opening in (_UNUSED, _MISSING):
-            alike = [note for note in notes if note.startswith(opening.format(driver))]
-            kept = [] if opening == _UNUSED and driver in used else alike[:1]
-            notes = [note for note in notes if note not in alike or note in kept]
-    return notes
-
-
 def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:
     """Say which models go without each driver, and how the others had it."""
     history, cutoffs = record.history, record.cutoffs
@@ -243,11 +262,13 @@ def _driver_notes(record: Record, models: Mapping[str, Model]) -> Iterable[str]:
         without = [name for name in asked if driver not in record.drivers_used(models[name])]
         without = [] if driver == history.bridge else without
         if without:
-            yield f"{_UNUSED.format(driver)} {', '.join(without)}."
+            words = f"The driver {driver} is not used by {', '.join(without)}."
+            yield Note(words, About.UNUSED_DRIVER, name=driver)
         if without != asked or not len(history.markets[driver]):
             yield from history.markets[driver].notes
             if absent := np.isnan(values[cutoffs]).sum():
-                yield (
-                    f"{_MISSING.format(driver)} {absent} of {len(cutoffs)} cutoffs,"
+                words = (
+                    f"The driver {driver} is missing at {absent} of {len(cutoffs)} cutoffs,"
                     " which go without that day's value."
                 )
+                yield Note(words, About.MISSING_DRIVER, name=driver)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from crudecast import dates
 from crudecast.api.buying import Buying, at
 from crudecast.api.hedge_lines import names_the_fuel
 from crudecast.api.what_if import Scenario
@@ -16,6 +17,7 @@ from crudecast.engine import Scenarios
 from crudecast.errors import InputError, flag
 from crudecast.market.instruments import market_named
 from crudecast.market.months import months_behind
+from crudecast.notes import About, Note
 
 _SLACK = 5.0
 """How far outside the recent range a scenario may go, which is further than a strike."""
@@ -56,8 +58,9 @@ class Stressing:
                 )
         levels = np.array([each.price for each in self.reached.values()])
         asked = " and ".join(map(str, self.reached.values()))
+        spoken = "With " + " and ".join(each.spoken("in") for each in self.reached.values())
         moved = conditioned(prices, np.array(given), levels)
-        return {"scenario": Stress.of(asked, self.purchase, moved), **stresses}
+        return {"scenario": Stress.of(asked, spoken, self.purchase, moved), **stresses}
 
     def _add(self, scenario: Scenario) -> None:
         name = self._series_for(scenario.market)
@@ -96,8 +99,14 @@ class Stressing:
             prices[name] = priced(series, self.current, Scenarios(ahead[:, None], ahead), months)
         left = months[-1].end_time - pd.Timestamp(self.buying.history.dates[-1])
         if span.end - span.start > left:
-            self.buying.run.notes.append(
-                f"The bill ends in {months[-1]}, so only the first {left.days} days of"
-                f" {flag('replay')} count."
+            words, plain = (
+                f"The bill ends in {end}, so only the first {left.days} days of {replay} count."
+                for end, replay in (
+                    (months[-1], flag("replay")),
+                    (dates.month(str(months[-1])), "the replay"),
+                )
             )
-        return Stress.of(str(span), self.purchase, {n: each[:, :1] for n, each in prices.items()})
+            self.buying.run.notes.append(Note(words, About.BILL, plain))
+        centres = {name: each[:, :1] for name, each in prices.items()}
+        spoken = f"If {dates.day(span.start)} to {dates.day(span.end)} came again"
+        return Stress.of(str(span), spoken, self.purchase, centres)

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from crudecast import dates
 from crudecast.errors import InputError
 from crudecast.feeds.options import Day, day
+from crudecast.market.instruments import INSTRUMENTS, market_named
 from crudecast.options import listed, number
 
 MOST_SCENARIOS = 20
@@ -28,6 +30,12 @@ class Scenario:
     def __str__(self) -> str:
         when = f"@{self.month}" if self.month else ""
         return f"{self.market}={self.price:.15g}{when}"
+
+    def spoken(self, link: str) -> str:
+        """Word it as in 'Brent at 120 in Oct 2024', with ``link`` before any month."""
+        known = market_named(self.market)
+        when = f" {link} {dates.month(self.month)}" if self.month else ""
+        return f"{INSTRUMENTS[known].title if known else self.market} at {self.price:,.10g}{when}"
 
 
 @dataclass(frozen=True)

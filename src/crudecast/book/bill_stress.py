@@ -20,16 +20,18 @@ class Stress:
 
     Attributes:
         asked: The case, as its option spells it.
+        spoken: The same in plain words.
         months: Each series' average and both bills, by month and in ``total``.
         lines: Each hedge's terms, its index's ``average``, and its ``gain`` after the premium.
     """
 
     asked: str
+    spoken: str
     months: pd.DataFrame
     lines: pd.DataFrame
 
     @classmethod
-    def of(cls, asked: str, purchase: Purchase, prices: Prices) -> "Stress":
+    def of(cls, asked: str, spoken: str, purchase: Purchase, prices: Prices) -> "Stress":
         """Price a purchase in the one case that ``prices`` hold."""
         costs = purchase.costs(prices)
         averages = {name or "fuel": np.append(each, np.nan) for name, each in prices.items()}
@@ -39,7 +41,7 @@ class Stress:
             gain=[(pays - premium)[0] for pays, premium in purchase.settled(prices)],
         )
         bills = {"unhedged": unhedged, "gain": gain, "hedged": unhedged - gain}
-        return cls(asked, purchase.rows.assign(**averages, **bills), lines)
+        return cls(asked, spoken, purchase.rows.assign(**averages, **bills), lines)
 
 
 def conditioned(prices: Prices, given: Floats, reached: Floats) -> Prices:

@@ -10,6 +10,7 @@ from crudecast.feeds.books import LOT, Line
 from crudecast.market.history import History
 from crudecast.market.instruments import INSTRUMENTS, market_named
 from crudecast.market.units import Unit, measures_in, unit_in
+from crudecast.notes import About, Note
 
 SPOT = " spot"
 
@@ -90,7 +91,7 @@ def positions_of(
     Args:
         first: The first cutoff, if it is not today, from which a ticker's short year is told.
     """
-    positions, notes = list[Position](), []
+    positions, notes = list[Position](), list[str]()
     for line, name in zip(lines, series, strict=True):
         history, leg, contract = markets[name], Leg(name), line.contract
         if contract and contract.rank:
@@ -99,10 +100,11 @@ def positions_of(
             month = contract.delivery(history.dates[-1] if first is None else first)
             leg = Leg(name, month=int(month.astype(np.int64)))
         elif name in INSTRUMENTS:
-            notes.append(
-                f"Physical {name} is valued on its front contract, so its basis has no risk here;"
-                f" {flag('drivers')} {name}=SOURCE gives it a spot price."
+            plain = (
+                f"Physical {name} is valued on its front contract, so its basis has no risk here"
             )
+            words = f"{plain}; {flag('drivers')} {name}=SOURCE gives it a spot price."
+            notes.append(Note(words, About.RISK, f"{plain}."))
         unit = unit_in(history.unit)
         if not (unit and unit.measure):
             unit = _likely_unit(line, history)

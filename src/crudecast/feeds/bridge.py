@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from crudecast.arrays import Floats
+from crudecast.dates import day
 from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import publication_of
 from crudecast.feeds.quotes import Quotes
 from crudecast.market.contracts import same_price
 from crudecast.market.history import ESTIMATED, ROLL
+from crudecast.notes import About, Note
 from crudecast.plurals import counted
 
 MOST_DAYS = 30
@@ -88,7 +90,12 @@ def bridged(
         note += (
             f" Its contract changes in those days by an amount that only a {flag('curve')} gives."
         )
-    return replace(target, dates=dates, columns=values, bridge=name).noting(note)
+    plain = (
+        f"Prices after {day(target.dates[-1])} are not yet published. They are estimated from"
+        " futures, and the range is wider for that."
+    )
+    filled = replace(target, dates=dates, columns=values, bridge=name)
+    return filled.noting(Note(note, About.PRICE, plain))
 
 
 def _lately(misses: Floats) -> float:

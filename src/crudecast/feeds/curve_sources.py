@@ -1,6 +1,7 @@
 """The curves of one request: which were given or fetched, and which series each belongs to."""
 
 from dataclasses import dataclass, field, replace
+from os import PathLike
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,9 @@ from crudecast.market.expiry_evidence import rival_market
 from crudecast.market.history import CURVE
 from crudecast.market.instruments import INSTRUMENTS, market_named
 from crudecast.market.units import in_other_units
+from crudecast.notes import About, Note
 
 LIVE = "live"
-UNUSED_CURVE = "is not used, since no series here is one of its contracts."
 _FEWEST_MONTHS = 3
 
 
@@ -65,7 +66,8 @@ class Curves:
                     LIVE, found.market, options, wanted_months, last
                 )
             except InputError as error:
-                found.assumed.append(f"Carried on without a curve. {error}")
+                words = f"Carried on without a curve. {error}"
+                found.assumed.append(Note(words, About.CURVE, "No futures prices could be had."))
         return found
 
     def _market_of(self, target: Quotes, lone: bool) -> str | None:
@@ -120,7 +122,11 @@ class Curves:
     def notes(self) -> list[str]:
         """Say what was assumed, and which curves no series belongs to."""
         unused = [market for market in self.tables if market not in {self.market, *self._used}]
-        return self.assumed + [f"The curve of {market} {UNUSED_CURVE}" for market in unused]
+        why = "is not used, since no series here is one of its contracts."
+        return self.assumed + [
+            Note(f"The curve of {market} {why}", About.UNUSED_CURVE, name=market or "")
+            for market in unused
+        ]
 
 
 def front_of(
@@ -149,10 +155,9 @@ def _in_market(driver: Quotes, market: str, rank: int, curve: pd.DataFrame | Non
 def _table(
     source: Source, market: str | None, options: Loading, months: int, last: np.datetime64
 ) -> pd.DataFrame:
-    if not isinstance(source, str):
-        return read_curve(source, options, market, last)
-    if source != LIVE:
-        key = ("curve", source, market, str(last), str(options.as_of), options.date_format)
+    if not (isinstance(source, str) and source == LIVE):
+        which = str(source) if isinstance(source, str | PathLike) else id(source)
+        key = ("curve", which, market, str(last), str(options.as_of), options.date_format)
         return once(key, lambda: read_curve(source, options, market, last))
     if market is None:
         raise InputError(f"{flag('curve')} live needs to know whose. Give {flag('market')}.")

@@ -12,6 +12,7 @@ from crudecast.market.expiry_evidence import likeliest_markets
 from crudecast.market.history import CURVE, ROLL
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.units import in_other_units, price_factor, unit_in
+from crudecast.notes import About, Note
 from crudecast.plurals import counted
 
 _SWITCHES_EARLY = 5
@@ -114,9 +115,9 @@ def _doubting_newest(quotes: Quotes) -> Quotes:
         return quotes
     roll = quotes[ROLL].copy()
     roll[rows] = np.nan
-    return replace(quotes, columns={**quotes.columns, ROLL: roll}).noting(
-        "So close to an expiry Yahoo's newest prices may already be the next contract's."
-    )
+    words = "So close to an expiry Yahoo's newest prices may already be the next contract's."
+    doubted = replace(quotes, columns={**quotes.columns, ROLL: roll})
+    return doubted.noting(Note.for_all(words, About.PRICE))
 
 
 def _no_market(quotes: Quotes, curve: pd.DataFrame, rank: int) -> InputError:

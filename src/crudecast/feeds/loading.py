@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from crudecast.arrays import Floats
+from crudecast.dates import day
 from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.averages import at_period_ends
@@ -25,10 +26,8 @@ from crudecast.market.averaging import AVERAGE, period_means
 from crudecast.market.calendars import DAY, last_second
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
+from crudecast.notes import About, Note
 from crudecast.plurals import counted, quoted
-
-OLD_PRICE = "The last price, of"
-"""How the note begins that says how old a price is."""
 
 Drivers = Mapping[str, Quotes | None]
 """By name; None for one that has no rows yet."""
@@ -277,4 +276,5 @@ def _age_notes(target: Quotes, today: np.datetime64) -> list[str]:
     if calendar.after(last.astype("M8[D]") + np.timedelta64(DAY - 1, "s"), steps)[-1] >= today:
         return []
     age = counted(int((today - last.astype("M8[D]")).astype(int)), "day")
-    return [f"{OLD_PRICE} {calendar.label(last)}, is {age} old."]
+    words, plain = (f"The last price, of {on(last)}, is {age} old." for on in (calendar.label, day))
+    return [Note(words, About.OLD_PRICE, plain)]

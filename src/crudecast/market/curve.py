@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crudecast.arrays import Dates, Floats, Ints
+from crudecast.dates import day, month
 from crudecast.errors import InputError, flag
 from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.contracts import FRESH_ROWS, RollsAhead
@@ -14,6 +15,7 @@ from crudecast.market.forwards import Forwards
 from crudecast.market.history import CURVE, History
 from crudecast.market.months import days_through, monthly_averages
 from crudecast.market.units import in_other_units
+from crudecast.notes import About, Note
 
 _COMPARED_ROWS = 250
 
@@ -86,30 +88,35 @@ def curve_averages(history: History, months: int) -> Floats:
     return monthly_averages(history, months, curve_prices(history, steps))
 
 
-def curve_notes(history: History, dates: Dates) -> list[str]:
+def curve_notes(history: History, dates: Dates) -> list[Note]:
     """Say what has to be assumed to price these dates by the curve."""
     curve, market = Curve.of(history), history.calendar.market
     if curve is None:
         stale = f"The curve has no prices in the last {FRESH_ROWS} rows, so it is not followed."
-        return [stale] * bool(history.group(CURVE))
-    notes, last = (
-        [],
-        expiry_dates(market, front_month(market, curve.date) + (curve.numbers - 1) * ONE_MONTH)[-1],
-    )
+        plain = "The futures prices are out of date, so they are not used."
+        return [Note(stale, About.CURVE, plain)] if history.group(CURVE) else []
+    months = front_month(market, curve.date) + (curve.numbers - 1) * ONE_MONTH
+    said, last = {}, expiry_dates(market, months)[-1]
     if curve.date < history.dates[-1]:
-        notes.append(f"The curve of {history.calendar.label(curve.date)} is used.")
+        words = f"The curve of {history.calendar.label(curve.date)} is used."
+        said[words] = f"The newest futures prices are those of {day(curve.date)}."
     if market is None:
-        notes.append(
+        words = (
             f"Without {flag('market')}, m1 is taken to expire at the end of"
             f" {curve.date.astype('M8[M]')}, m2 a month later, and so on. Give {flag('market')}"
             " for the true expiries."
         )
+        said[words] = "The contracts' expiry dates are not known, and are taken to be month ends."
+    if (np.diff(curve.numbers) > 1).any():
+        words = "Contracts that the curve skips are priced on a straight line between the others."
+        said[words] = words
     if (dates.astype("M8[D]") > last).any():
-        notes.append(
+        words = (
             f"The curve ends with m{curve.numbers[-1]}, which expires on {last}; it is taken"
             " to be flat after that."
         )
-    return notes
+        said[words] = f"The futures end with {month(months[-1])}, and are taken as flat after that."
+    return [Note(words, About.CURVE, plain) for words, plain in said.items()]
 
 
 def next_roll(history: History, steps: int) -> Roll | None:

@@ -15,8 +15,9 @@ from crudecast.redaction import plain
 
 MISSING = "-"
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DAY = rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?\d\d? {_MONTH}(?: \d{{4}})?"
 DATE = re.compile(
-    rf"\b(\d{{4}}-\d\d(?:-\d\d(?: \d\d:\d\d)?)?|\d\d? {_MONTH}(?: \d{{4}})?|{_MONTH} \d{{4}})\b"
+    rf"\b(\d{{4}}-\d\d(?:-\d\d(?: \d\d:\d\d)?)?|{_DAY}|(?:{_MONTH}|Q[1-4]) \d{{4}})\b"
 )
 """A date within a sentence, which must not break across lines."""
 GAP = 2

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from crudecast.redaction import plain
 from crudecast.report import cells, fans
@@ -20,7 +19,7 @@ TRACE_POINTS = 3_000
 FEW_POINTS = 24
 HEIGHT, PANEL_HEIGHT, TITLE_HEIGHT = 420, 84, 60
 
-INK, MUTED, RULE, GRID, WARNING = "#1c2530", "#5d6875", "#b9c0c8", "#eceef1", "#8a4b00"
+INK, MUTED, RULE, GRID, WARNING = "#1c2530", "#5d6875", "#b9c0c8", "rgba(28,37,48,0.08)", "#8a4b00"
 # Okabe and Ito's colours, which stay distinct under colour blindness, less their faint yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 DASHES = ("solid", "6px,2px", "2px,2px")
@@ -40,8 +39,15 @@ Reading = tuple[Spec, list[pd.Series]]
 """A trace, and the value or the two bounds that its hover shows."""
 
 
-def figure(block: Fan | Chart, label: str = "", points: int = POINTS) -> go.Figure:
-    """Draw a chart.
+def figure(block: Fan | Chart, label: str = "", points: int = POINTS) -> Any:
+    """Draw a chart as a Plotly figure."""
+    import plotly.graph_objects as go
+
+    return go.Figure(*specified(block, label, points))
+
+
+def specified(block: Fan | Chart, label: str, points: int) -> tuple[list[Spec], Spec]:
+    """Give a chart's traces and layout. A page takes them so, as Plotly's checks are slow.
 
     Args:
         block: What to draw.
@@ -69,7 +75,7 @@ def figure(block: Fan | Chart, label: str = "", points: int = POINTS) -> go.Figu
         "hoverlabel": {"bgcolor": "white", "bordercolor": RULE, "namelength": -1}
         | {"font": {"color": INK}},
     }
-    return go.Figure(traces, style | layout)
+    return traces, style | layout
 
 
 def _fan(fan: Fan, points: int) -> tuple[list[Spec], Spec]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from crudecast.report.document import Trace
@@ -22,6 +23,16 @@ def covering(traces: Sequence[Trace]) -> list[int]:
         heights = pd.concat(lines.values())
         near = _LINE_WIDTH * (heights.max() - heights.min())
         for place, line in lines.items():
-            gaps = (line - lines[later].reindex(line.index) for later in lines if later > place)
+            gaps = (line - _along(lines[later], line.index) for later in lines if later > place)
             counts[place] = sum(bool((gap.abs() <= near).all()) for gap in gaps)
     return counts
+
+
+def _along(line: pd.Series, positions: pd.Index) -> pd.Series:
+    """Read a line's height at another's positions, as it is drawn between its own points."""
+    if positions.dtype.kind not in "Miuf" or line.index.dtype.kind not in "Miuf":
+        return line.reindex(positions)
+    ours, theirs = (each.to_numpy() for each in (line.index, positions))
+    if positions.dtype.kind == "M":
+        ours, theirs = (each.as_unit("us").asi8 for each in (line.index, positions))
+    return pd.Series(np.interp(theirs, ours, line, left=np.nan, right=np.nan), positions)

@@ -1,14 +1,15 @@
 """A document as HTML: one self-contained page, or a fragment for a notebook."""
 
-import json
+from base64 import b64encode
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from crudecast.report import cells
+from crudecast.report import cells, charts
 from crudecast.report.document import Chart, Document, Fan, Glance, Heading, Panel, Table, Text
 
 PAGE_POINTS = 80_000
@@ -85,7 +86,12 @@ def _in_panels(views: list[View]) -> list[View]:
     for view in views:
         inside = outer and outer[-1]["kind"] == "panel" and view["kind"] not in ("panel", "heading")
         (outer[-1]["views"] if inside else outer).append(view)
-    return outer
+    # A grid for each run of panels, since in one that held headings too, printing splits charts.
+    laid: list[View] = []
+    for gridded, run in groupby(outer, lambda view: view["kind"] == "panel"):
+        alike = list(run)
+        laid += [{"kind": "grid", "views": alike}] if gridded else alike
+    return laid
 
 
 def _trend(prices: Sequence[float]) -> str:
@@ -117,23 +123,32 @@ def _view(block: Text | Heading | Panel | Glance | Table, rows: int) -> View:
 
 
 def _chart(block: Fan | Chart, document: Document, points: int) -> View:
-    from crudecast.report import charts
-
-    figure = charts.figure(block, document.label, min(points, charts.POINTS))
+    traces, layout = charts.specified(block, document.label, min(points, charts.POINTS))
     # The page sets the title and the label itself, since Plotly cannot wrap them on a phone.
-    layout = figure.layout
-    layout.update(title=None, height=layout.height - charts.TITLE_HEIGHT)
-    layout.margin.t -= charts.TITLE_HEIGHT
+    del layout["title"]
+    layout["height"] -= charts.TITLE_HEIGHT
+    layout["margin"]["t"] -= charts.TITLE_HEIGHT
     if document.market_note:
-        layout.height, axis = _NOTE_HEIGHT, layout.xaxis
-        axis.hoverformat = _SPOKEN_DATES.get(axis.hoverformat, axis.hoverformat)
-        for stop, spoken in zip(axis.tickformatstops, _SPOKEN_TICKS, strict=False):
-            stop.value = spoken
+        layout["height"], axis = _NOTE_HEIGHT, layout["xaxis"]
+        if axis["type"] == "date":
+            axis["hoverformat"] = _SPOKEN_DATES.get(axis["hoverformat"], axis["hoverformat"])
+            stops = zip(axis["tickformatstops"], _SPOKEN_TICKS, strict=True)
+            axis["tickformatstops"] = [stop | {"value": spoken} for stop, spoken in stops]
     return {
         "kind": "chart",
         "source": block.source,
         "title": block.title,
-        "height": layout.height,
-        "thinned": layout.meta["thinned"],
-        "figure": json.loads(figure.to_json()),
+        "height": layout["height"],
+        "thinned": layout["meta"]["thinned"],
+        "figure": {"data": traces, "layout": layout},
     }
+
+
+def _for_plotly(value: np.ndarray | np.generic) -> Any:
+    """Write an array as Plotly's typed one, which is short and can hold NaN."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return {"dtype": "f8", "bdata": b64encode(value.astype("<f8").tobytes()).decode()}
+
+
+_TEMPLATES.policies["json.dumps_kwargs"] = {"default": _for_plotly, "separators": (",", ":")}

@@ -127,7 +127,11 @@ def record_blocks(result: "OutlookBacktest") -> Iterator[Block]:
         return
     totals = bills[bills["month"] == "total"].set_index("cutoff")
     traces = [Trace(name, (totals[f"paid-{name}"] / totals["volume"]).dropna()) for name in BILLS]
-    yield Chart("What the next months cost", "Cutoff", wording.titled("Price paid", unit), traces)
+    plain, hedged = (record.set_index("bill")["paid"][name] for name in BILLS)
+    gap = f"{wording.price(abs(hedged - plain), plain)} {unit}".rstrip()
+    title = f"Hedged, fuel cost {gap} {'less' if hedged < plain else 'more'} on average"
+    axes = "Date of the hedge", wording.titled("Price paid", unit)
+    yield Chart(title, *axes, traces, source=wording.source(result.history))
     formats = dict.fromkeys(record.filter(like="in-"), ".1%")
     yield Table(wording.titled("The policy's bills", unit), record, formats)
     yield Text(

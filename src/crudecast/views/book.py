@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from crudecast.book.exposure import SHORTFALL, VAR
+from crudecast.dates import day
 from crudecast.errors import flag
+from crudecast.notes import About
 from crudecast.plurals import counted
-from crudecast.report.document import Block, Table, Text
-from crudecast.views import wording
+from crudecast.report.document import Block, Panel, Table, Text
+from crudecast.views import risk_panels, wording
 from crudecast.views.risk import RiskBacktestView
+from crudecast.views.view import MarketNote, beside
 
 if TYPE_CHECKING:
     from crudecast.api.book_risk import BookBacktest, BookRisk
@@ -29,31 +32,29 @@ class BookBacktestView(RiskBacktestView):
         markets = ", ".join(lines["market"].unique())
         return f"a book of {counted(len(lines), 'line')} ({markets})"
 
-    def _horizon(self) -> str:
-        return counted(self.result.horizon, "trading day")
 
-
-class BookView(BookBacktestView):
+class BookView(MarketNote, BookBacktestView):
     """Today's losses, where they come from and what if; on the page, the recent record too."""
 
     result: "BookRisk"
 
     def answer(self) -> str:
         result, row = self.result, self.result.frame.iloc[0]
-        words = [
+        losses = (
             f"From the close of {row['cutoff']:%Y-%m-%d} to that of {row['ds']:%Y-%m-%d},"
             f" {self._losses(row)}"
-        ]
-        if result.replay:
-            days = f"the days from {result.replay.start} to {result.replay.end}"
-            words.append(f"If {days} came again, it would {self._make(row['replay'])}.")
-        if result.scenarios:
-            reached = " and ".join(
-                f"{each.market}{f' for {each.month}' if each.month else ''} at {each.price:,.10g}"
-                for each in result.scenarios
-            )
-            words.append(f"With {reached}, it would {self._make(row['scenario'])}.")
-        return " ".join(words)
+        )
+        if self.on_page:
+            losses = risk_panels.chance_of_loss(result, risk_panels.book_named(result))
+        return " ".join([losses, *risk_panels.what_ifs(result, day if self.on_page else str)])
+
+    def page_blocks(self) -> Iterator[Block]:
+        result = self.result
+        valued = f"The book is valued at the close of {day(result.frame['cutoff'].iloc[0])}."
+        yield from (Text(valued, aside=True), *beside(result, About.RISK))
+        yield from (*risk_panels.sources(result), *risk_panels.worst(result))
+        if len(result.record.known):
+            yield from (Panel(wide=True), risk_panels.record_chart(result))
 
     def blocks(self) -> Iterator[Block]:
         tables = self.result.tables
@@ -77,7 +78,7 @@ class BookView(BookBacktestView):
         yield from self._recent_record()
 
     def workings(self) -> Iterator[Block]:
-        return super().blocks()
+        yield from (*self.blocks(), *self._record_tables())
 
     def _by_line(self, title: str, name: str, by: str) -> Iterator[Block]:
         """Show all the lines on the page, and the largest of many in the terminal."""
@@ -98,7 +99,3 @@ class BookView(BookBacktestView):
             frame = frame.drop(columns="price", errors="ignore")
         title = wording.titled(title, wording.currency(self.result.history))
         return Table(title, frame, _FORMATS | dict.fromkeys(sums, money))
-
-    def _make(self, profit: float) -> str:
-        amount = wording.money(abs(profit), self.result.history)
-        return f"{'lose' if profit < 0 else 'make'} {amount}"

@@ -1,16 +1,17 @@
 """The view of a desk: every market at a glance, then each in turn, and the record as issued."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from crudecast.feeds.loading import OLD_PRICE
-from crudecast.report.document import Block, Document, Glance, Heading, Panel, Table, Text
-from crudecast.views import glance, leads, market_panels, money_panels
-from crudecast.views.brief import BriefView, MarketNote
+from crudecast.dates import day
+from crudecast.notes import About, Note
+from crudecast.report.document import Block, Glance, Heading, Panel, Table, Text
+from crudecast.views import glance, leads, market_panels, money_panels, risk_panels
+from crudecast.views.brief import BriefView, MorningNote
 
 if TYPE_CHECKING:
     from crudecast.api.desk_page import DeskPage
@@ -19,7 +20,7 @@ _KINDS = {"forecast": "price", "outlook": "monthly averages", "var": "value at r
 _MOST_NAMED = 3
 
 
-class DeskView(MarketNote):
+class DeskView(MorningNote):
     """The terminal has the first screen and the money; the page has every panel."""
 
     result: "DeskPage"
@@ -39,7 +40,7 @@ class DeskView(MarketNote):
             said += [self._mover(), self._levels()]
         if not briefs:
             books = self.result.books.items()
-            said += [f"{name} has {money_panels.at_risk(each)} at risk." for name, each in books]
+            said += [f"{name} has {risk_panels.at_risk(each)} at risk." for name, each in books]
         return " ".join(filter(None, said)) or "There are no figures today."
 
     def blocks(self) -> Iterator[Block]:
@@ -52,16 +53,22 @@ class DeskView(MarketNote):
         for key, brief in result.briefs.items():
             if self.on_page:
                 yield Heading(brief.history.name)
-                if brief.lead.proven and len(result.briefs) > 1:
-                    yield from (Panel(wide=True), Text(BriefView(brief).gist()))
-                yield from market_panels.panels(brief, self._changes(key))
+                chosen = brief.lead.verdict.model != "auto"
+                if (brief.lead.proven or chosen) and len(result.briefs) > 1:
+                    yield Text(BriefView(brief).gist())
+                late = [] if key in result.stale else [About.OLD_PRICE]
+                yield from market_panels.panels(brief, self._changes(key), *late)
             elif money := list(market_panels.money(brief)):
                 yield from (Heading(brief.history.name), *money)
         for key, book in result.books.items():
-            yield from (Heading(key), *money_panels.book(book))
+            yield from (Heading(key), *risk_panels.losses(book, risk_panels.book_named(book)))
+            yield from (*map(Text, risk_panels.what_ifs(book)), *risk_panels.sources(book))
             yield from money_panels.changed(self._changes(key), {})
         if self.on_page and len(result.record):
-            yield from self._record()
+            yield Heading(
+                "The days ahead, and the record" if len(self._coming) > 1 else "The record"
+            )
+            yield from (*glance.coming_up(self._coming), *self._record())
 
     def workings(self) -> Iterator[Block]:
         yield from self._failures()
@@ -71,16 +78,28 @@ class DeskView(MarketNote):
         for name, book in self.result.books.items():
             yield from (Heading(name), *book.view(book).blocks(), _made(book.provenance))
 
-    def document(self, detailed: bool) -> Document:
-        result, whole = self.result, super().document(detailed)
-        own = (
-            f"{self._name(key)}: {note}"
-            for key, each in {**result.briefs, **result.books}.items()
-            for note in each.notes
-            if not any(said.endswith(note) for said in result.notes)
-            and not (key in result.stale and note.startswith(OLD_PRICE))
-        )
-        return replace(whole, notes=[*result.notes, *own]) if detailed else whole
+    def notes(self) -> list[Note]:
+        """Leave out what the alerts and the workings say, and add each answer's own."""
+        said = (About.OLD_PRICE, About.FAILURE)
+        notes = [note for note in super().notes() if note.about not in said]
+        for key, each in {**self.result.briefs, **self.result.books}.items():
+            notes += [
+                Note(f"{self._name(key)}: {note}", note.about, note.plain)
+                for note in map(Note.of, each.notes)
+                if not (key in self.result.stale and note.about is About.OLD_PRICE)
+            ]
+        return notes
+
+    @cached_property
+    def _coming(self) -> pd.DataFrame:
+        """Every market's events from today, each once, and with whose expiry it is."""
+        rows = {
+            (date, f"{brief.history.name}: contract expiry" if kind == "expiry" else kind): None
+            for brief in self.result.briefs.values()
+            for date, kind in brief.coming.to_numpy()
+            if date >= self.result.today
+        }
+        return pd.DataFrame(list(rows), columns=["date", "kind"])
 
     def _name(self, key: str) -> str:
         return self.result.briefs[key].history.name if key in self.result.briefs else key
@@ -116,21 +135,29 @@ class DeskView(MarketNote):
         )
 
     def _record(self) -> Iterator[Block]:
+        record = self.result.record
+        checked = record[record["scored"] > 0]
+        if checked.empty:
+            yield Panel("No forecast has come due yet")
+            yield Text("Each is kept as it was issued, and will be set against what happens.")
+            return
         rows = [
             (
                 f"{self._name(row.series)}, {_KINDS[row.kind]}"
                 + ("" if row.live else " (made later)"),
                 f"{row.scored:,.0f} of {row.issued:,.0f}",
-                _outcome(row) if row.scored else "none due yet",
+                _outcome(row),
                 _error(row.error_ratio),
             )
-            for row in self.result.record.itertuples()
+            for row in checked.itertuples()
         ]
         frame = pd.DataFrame(rows, columns=["Forecast", "Checked", "Outcome", "Error"])
-        yield from (Heading("The record"), Panel(wide=True))
+        yield Panel(wide=True)
         yield Table("Forecasts as they were issued, against what happened", frame)
         said = "Errors are set against assuming no change."
-        if not self.result.record["live"].all():
+        if checked["scored"].min() < leads.FEWEST_CASES:
+            said += f" Fewer than {leads.FEWEST_CASES} checks prove little."
+        if not checked["live"].all():
             said += " Those made later, from the prices known at the time, are counted apart."
         yield Text(said, aside=True)
 
@@ -138,14 +165,13 @@ class DeskView(MarketNote):
 def _out_of_date(name: str, last: np.datetime64, due: np.datetime64) -> str:
     """Say that a price is old."""
     return (
-        f"{name} is out of date: its last price is of {leads.day(last)}, and that of"
-        f" {leads.day(due)} is due."
+        f"{name} is out of date: its last price is of {day(last)}, and that of {day(due)} is due."
     )
 
 
 def _outcome(row: Any) -> str:
     if row.kind == "var":
-        return f"{row.breaches:,.0f} over the limit"
+        return f"{row.breaches:,.0f} lost more"
     return "-" if pd.isna(row.held_80) else f"{row.held_80:.0%} in range"
 
 

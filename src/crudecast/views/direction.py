@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from crudecast.dates import day
 from crudecast.evaluation.direction import DirectionScoreboard
 from crudecast.forecasters.direction.classifiers import BASE_RATE
 from crudecast.market.history import History
-from crudecast.report.document import Block, Chart, Heading, Table, Text, Trace
-from crudecast.views import verdicts, wording
-from crudecast.views.view import MOST_DETAILED, View
+from crudecast.report.document import Block, Chart, Heading, Panel, Table, Text, Trace
+from crudecast.views import leads, verdicts, wording
+from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.direction import DirectionBacktest
@@ -69,38 +70,59 @@ class DirectionBacktestView(View):
 
     def _evidence(self) -> Iterator[Block]:
         board = self.result.scoreboard
-        for series in (history.name for history in self.result.histories[:MOST_DETAILED]):
-            yield from roc_chart(board, series)
-            if len(saved := board.saved(series)):
-                traces = [Trace("Perfect", pd.Series(100 * _DIAGONAL, 100 * _DIAGONAL), "guide")]
-                for model in saved:
-                    bins = board.calibration[series, model]
-                    traces.append(
-                        Trace(model, pd.Series(100 * bins.observed, 100 * bins.forecast), "dots")
-                    )
-                yield Chart(
-                    f"{series}: calibration", "Chance given (%)", "Share that rose (%)", traces
-                )
-                traces = [Trace(m, saved[m], "guide" if m == BASE_RATE else "line") for m in saved]
-                yield Chart(
-                    f"{series}: the record over time", "", "Squared error saved, in total", traces
-                )
+        for history in self.result.histories[:MOST_DETAILED]:
+            yield from roc_chart(board, history.name, wording.source(history))
+            yield from self._record_charts(history)
         if board.scores["n"].any():
             yield from _score_tables(board)
 
+    def _record_charts(self, history: History, plain: bool = False) -> Iterator[Chart]:
+        """Draw how the chances held. If ``plain``, only the first model's, which goes unnamed."""
+        board, first = self.result.scoreboard, self._shown[0]
+        if (saved := board.saved(history.name)).empty:
+            return
+        names = {BASE_RATE: "The usual chance", first: "Forecast"} if plain else {}
+        names = names or dict(zip(saved, saved, strict=True))
+        prefix, source = (
+            wording.series_prefix(history.name, self.result.histories),
+            wording.source(history),
+        )
+        bins = {model: board.calibration[history.name, model] for model in names}
+        traces = [Trace("Perfect", pd.Series(100 * _DIAGONAL, 100 * _DIAGONAL), "guide")]
+        traces += [
+            Trace(names[model], pd.Series(100 * each.observed, 100 * each.forecast), "dots")
+            for model, each in bins.items()
+            if model == first or not plain
+        ]
+        own = bins[first]
+        said, rose = (np.average(each, weights=own.n) for each in (own.forecast, own.observed))
+        title = f"{prefix}Rises were given {said:.0%} on average, and came {rose:.0%} of the time"
+        yield Chart(title, "Chance given (%)", "Rose (%)", traces, source=source)
+        if plain and not saved[first].any():
+            return  # It was the usual chance throughout.
+        traces = [Trace(names[m], saved[m], "guide" if m == BASE_RATE else "line") for m in names]
+        title = prefix + leads.standing(board.standings[history.name, first], "the usual chance")
+        yield Chart(title, "", "Error saved", traces, source=source)
 
-class DirectionView(DirectionBacktestView):
+
+class DirectionView(MarketNote, DirectionBacktestView):
     """For each series: today's chances, and the recent record."""
 
     def answer(self) -> str:
         histories = self.result.histories
         if len(histories) > 1:
             return f"The chance of a rise for {len(histories)} series, each from its last price."
-        return f"{wording.closed_at(histories[0])} {self.gist()}"
+        return self._sentence(histories[0])
 
     def gist(self, history: History | None = None) -> str:
         history = history or self.result.histories[0]
         name, today = self._shown[0], self._today(history)
+        if self.on_page:
+            return (
+                f"The chance that it closes higher on {day(today['ds'])} is"
+                f" {wording.chance(today[name])}; the usual chance is"
+                f" {wording.chance(today[BASE_RATE])}."
+            )
         base = "" if name == BASE_RATE else f" The base rate is {wording.chance(today[BASE_RATE])}."
         return (
             "The chance that it closes higher on"
@@ -113,7 +135,7 @@ class DirectionView(DirectionBacktestView):
         for history in result.histories:
             if len(result.histories) > 1:
                 yield Heading(history.name)
-                yield Text(f"{wording.closed_at(history)} {self.gist(history)}")
+                yield Text(self._sentence(history))
             rise = self._today(history)[list(result.models)].to_numpy(float)
             chances = pd.DataFrame({"model": result.models, "rise": rise, "no rise": 1 - rise})
             yield Table("Chance of a rise", chances, {"rise": ".1%", "no rise": ".1%"})
@@ -123,15 +145,38 @@ class DirectionView(DirectionBacktestView):
             first, *others = self._record(history.name)
             yield from map(Text, [f"Recent record: {first}", *others])
 
-    def details(self) -> Iterator[Block]:
-        yield from self._evidence()
-        yield from super().details()
+    def page_blocks(self) -> Iterator[Block]:
+        histories = self.result.histories
+        for place, history in enumerate(histories):
+            if len(histories) > 1:
+                yield from (Heading(history.name), Text(self._sentence(history)))
+            if wording.NO_SIGNAL in self._record(history.name):
+                yield Text(wording.NO_SIGNAL)
+            charts = list(self._record_charts(history, plain=True)) if place < MOST_DETAILED else []
+            for chart in charts:
+                yield from (Panel(wide=len(charts) == 1), chart)
+            if len(charts) < 2:
+                verdict = self.result.scoreboard.standings[history.name, self._shown[0]]
+                yield Text(f"{leads.standing(verdict, 'the usual chance')}.", aside=True)
+        yield from beside_fan(self.result)
+
+    def workings(self) -> Iterator[Block]:
+        board = self.result.scoreboard
+        yield from (block for block in self.blocks() if block != Text(wording.NO_SIGNAL))
+        for history in self.result.histories[:MOST_DETAILED]:
+            yield from roc_chart(board, history.name, wording.source(history))
+        if board.scores["n"].any():
+            yield from _score_tables(board)
+        yield from self.details()
+
+    def _sentence(self, history: History) -> str:
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
 
     def _today(self, history: History) -> pd.Series:
         return self.result.frame[self.result.frame["unique_id"] == history.name].iloc[0]
 
 
-def roc_chart(board: DirectionScoreboard, series: str) -> Iterator[Chart]:
+def roc_chart(board: DirectionScoreboard, series: str, source: str = "") -> Iterator[Chart]:
     """Draw one series' ROC curves, if both outcomes occur."""
     traces = [Trace("Chance", pd.Series(_DIAGONAL, _DIAGONAL), "guide")]
     for row in board.scores.itertuples():
@@ -139,7 +184,9 @@ def roc_chart(board: DirectionScoreboard, series: str) -> Iterator[Chart]:
             traces.append(Trace(f"{row.model} (AUC {row.auc:.3f})", pd.Series(*curve[::-1])))
     if len(traces) > 1:
         axes = "False positive rate (1 - specificity)", "True positive rate (sensitivity)"
-        yield Chart(f"{series}: ROC curves", *axes, traces)
+        best = board.scores["auc"][board.scores["unique_id"] == series].max()
+        title = f"{series}: ROC curves enclose up to {best:.2f}, where chance gives 0.50"
+        yield Chart(title, *axes, traces, source=source)
 
 
 def _score_tables(board: DirectionScoreboard) -> Iterator[Block]:

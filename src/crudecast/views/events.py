@@ -11,73 +11,36 @@ from crudecast.evaluation.events import ALL_DAYS
 from crudecast.forecasters.events.moves import FREQUENCIES
 from crudecast.market.events import COMING_DAYS, ORDINARY
 from crudecast.market.history import History
-from crudecast.report.document import Block, Chart, Heading, Table, Text, Trace
-from crudecast.views import verdicts, wording
-from crudecast.views.view import MOST_DETAILED, View
+from crudecast.report.document import Block, Chart, Heading, Panel, Table, Text, Trace
+from crudecast.views import glance, leads, verdicts, wording
+from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.events import Events
 
-_FEW_CASES = 10
+_FEW_CASES, _NARROW = 10, 4
+_AFTER = {
+    ORDINARY: "on an ordinary day",
+    "inventory": "after a US stocks report",
+    "fomc": "after a Fed rate decision",
+    "opec": "after an OPEC meeting",
+    "hurricane": "after a hurricane",
+}
 _DWARFING, _LOPSIDED = 0.8, 0.99
 
 
-class EventsView(View):
-    """For each series: the chances by kind, the kinds' past, and the recent record."""
+class _Chances(View):
+    """The tables and words that today's answer and a record share."""
 
     result: "Events"
 
-    def answer(self) -> str:
-        histories = self.result.histories
-        if len(histories) > 1:
-            return f"Moves after events for {len(histories)} series, each from its last price."
-        return f"{wording.closed_at(histories[0])} {self.gist()}"
-
-    def gist(self, history: History | None = None) -> str:
-        history, buckets = history or self.result.histories[0], self.result.buckets
-        rows = self._last(history, self.result.models[0])
-        studied = (rows["n"] >= _FEW_CASES) | (rows["kind"] == ORDINARY)
-        smallest = rows[studied & (rows["bucket"] == buckets.labels[0])]
-        beyond = 1 - smallest.set_index("kind")["probability"]
-        edge = f"{buckets.edges[0]:.12g}{'%' if buckets.percent else f' {history.unit}'}".rstrip()
-        widest = beyond.idxmax()
-        contrast = f", and {wording.chance(beyond[widest])} after an event of kind {widest}"
-        return (
-            f"The chance that the next close is {edge} or more away is"
-            f" {wording.chance(beyond[ORDINARY])} on an ordinary day"
-            f"{'' if widest == ORDINARY else contrast}."
-        )
-
-    def blocks(self) -> Iterator[Block]:
-        result = self.result
-        for history in result.histories:
-            if len(result.histories) > 1:
-                yield Heading(history.name)
-                yield Text(f"{wording.closed_at(history)} {self.gist(history)}")
-            yield from self._chances(history)
-            yield from (Text(f"Recent record: {self._record(history, m)}") for m in result.models)
-        yield from self._coming(f"The next {COMING_DAYS} days")
-        yield Table("Calendars", result.coverage)
-
-    def essentials(self) -> Iterator[Block]:
-        yield next(self.blocks())
-        yield from self._coming("Coming events")
-
-    def details(self) -> list[Block]:
-        return [self._scores()]
-
-    def _last(self, history: History, model: str) -> pd.DataFrame:
-        rows = _own(self.result.walked, history)
-        return rows[(rows["model"] == model) & (rows["cutoff"] == rows["cutoff"].max())]
-
     def _chances(self, history: History) -> Iterator[Block]:
         buckets = self.result.buckets
-        unit = f" ({history.unit})" if history.unit and not buckets.percent else ""
+        unit = _unit(self.result, history)
         shares = dict.fromkeys(buckets.labels, ".2%")
         for model in self.result.models:
-            rows = self._last(history, model)
-            wide = rows.groupby("kind", sort=False, as_index=False)["n"].first()
-            wide[buckets.labels] = rows["probability"].to_numpy().reshape(len(wide), -1)
+            rows = _last(self.result, history, model)
+            wide = _by_kind(self.result, rows)
             after = history.calendar.label(rows["cutoff"].iloc[0].to_datetime64())
             yield Table(
                 f"Chance of each move{unit} from the close of {after}, by {model}", wide, shares
@@ -85,7 +48,7 @@ class EventsView(View):
             if wide[buckets.labels].min().max() > _LOPSIDED and not buckets.percent:
                 yield Text(f"Nearly all falls in one bucket. Try {flag('buckets')} 1%,2%,5%.")
             if history in self.result.histories[:MOST_DETAILED]:
-                yield _bucket_chart(f"{history.name}: event buckets, by {model}", rows, unit)
+                yield _bucket_chart(self.result, history, rows)
         past, effects = (
             _own(self.result.past, history),
             dict.fromkeys(("effect", "low", "high"), ".2f"),
@@ -124,7 +87,62 @@ class EventsView(View):
         return Table(title, frame, {"rps": ".4f", "ratio": ".3f", "p": ".3f"})
 
 
-class EventsBacktestView(EventsView):
+class EventsView(MarketNote, _Chances):
+    """For each series: the chances by kind, the kinds' past, and the recent record."""
+
+    def answer(self) -> str:
+        histories = self.result.histories
+        if len(histories) > 1:
+            return f"Moves after events for {len(histories)} series, each from its last price."
+        return self._sentence(histories[0])
+
+    def gist(self, history: History | None = None) -> str:
+        history = history or self.result.histories[0]
+        edge, beyond = _beyond(self.result, history, _last(self.result, history))
+        widest = beyond.idxmax()
+        contrast = f", and {wording.chance(beyond[widest])} {_after(widest)}"
+        return (
+            f"The chance that the next close is {edge} or more away is"
+            f" {wording.chance(beyond[ORDINARY])} on an ordinary day"
+            f"{'' if widest == ORDINARY else contrast}."
+        )
+
+    def blocks(self) -> Iterator[Block]:
+        result = self.result
+        for history in result.histories:
+            if len(result.histories) > 1:
+                yield from (Heading(history.name), Text(self._sentence(history)))
+            yield from self._chances(history)
+            yield from (Text(f"Recent record: {self._record(history, m)}") for m in result.models)
+        yield from self._coming(f"The next {COMING_DAYS} days")
+        yield Table("Calendars", result.coverage)
+
+    def essentials(self) -> Iterator[Block]:
+        yield next(self.blocks())
+        yield from self._coming("Coming events")
+
+    def page_blocks(self) -> Iterator[Block]:
+        result = self.result
+        for place, history in enumerate(result.histories):
+            if len(result.histories) > 1:
+                yield from (Heading(history.name), Text(self._sentence(history)))
+            if place < MOST_DETAILED:
+                yield from (
+                    Panel(wide=True),
+                    _bucket_chart(result, history, _last(result, history)),
+                )
+            yield from moves_panel(result, history)
+        yield from beside_fan(result)
+        yield from glance.coming_up(result.coming.dropna(subset="date"), fewest=1)
+
+    def workings(self) -> Iterator[Block]:
+        yield from (*super().workings(), self._scores())
+
+    def _sentence(self, history: History) -> str:
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
+
+
+class EventsBacktestView(_Chances):
     """The verdicts and the scores, and then the last cutoff's chances."""
 
     def answer(self) -> str:
@@ -143,9 +161,6 @@ class EventsBacktestView(EventsView):
             yield from self._chances(history)
         yield Table("Calendars", self.result.coverage)
 
-    def details(self) -> list[Block]:
-        return []
-
     def _sentences(self) -> list[str]:
         return [
             wording.series_prefix(history.name, self.result.histories)
@@ -159,17 +174,65 @@ def _own(frame: pd.DataFrame, history: History) -> pd.DataFrame:
     return frame[frame["unique_id"] == history.name]
 
 
-def _bucket_chart(title: str, rows: pd.DataFrame, unit: str) -> Chart:
+def moves_panel(result: Any, history: History) -> Iterator[Block]:
+    """Tabulate the chance of each size of move, on each kind of day, in plain words."""
+    labels, wide = result.buckets.labels, _by_kind(result, _last(result, history))
+    frame = wide[labels].map(wording.chance)
+    frame.insert(0, "Day", list(map(_named, wide["kind"])))
+    title = f"How far the next close may move{_unit(result, history)}"
+    yield from (Panel(wide=len(labels) > _NARROW), Table(title, frame))
+    standing = leads.standing(result.standings[history.name, result.models[0]], "past frequencies")
+    yield Text(f"Moves are up or down. {standing}.", aside=True)
+
+
+def _last(result: "Events", history: History, model: str = "") -> pd.DataFrame:
+    rows = _own(result.walked, history)
+    newest = rows["cutoff"] == rows["cutoff"].max()
+    return rows[newest & (rows["model"] == (model or result.models[0]))]
+
+
+def _by_kind(result: "Events", rows: pd.DataFrame) -> pd.DataFrame:
+    wide = rows.groupby("kind", sort=False, as_index=False)["n"].first()
+    wide[result.buckets.labels] = rows["probability"].to_numpy().reshape(len(wide), -1)
+    return wide
+
+
+def _beyond(result: "Events", history: History, rows: pd.DataFrame) -> tuple[str, pd.Series]:
+    """Word the first edge, and give each well-studied kind's chance of passing it."""
+    buckets = result.buckets
+    studied = (rows["n"] >= _FEW_CASES) | (rows["kind"] == ORDINARY)
+    smallest = rows[studied & (rows["bucket"] == buckets.labels[0])]
+    edge = f"{buckets.edges[0]:.12g}{'%' if buckets.percent else f' {history.unit}'}".rstrip()
+    return edge, 1 - smallest.set_index("kind")["probability"]
+
+
+def _unit(result: "Events", history: History) -> str:
+    return f" ({history.unit})" if history.unit and not result.buckets.percent else ""
+
+
+def _named(kind: str) -> str:
+    return "Ordinary day" if kind == ORDINARY else glance.EVENTS.get(kind, kind)
+
+
+def _after(kind: str) -> str:
+    return _AFTER.get(kind, f"after an event of kind {kind}")
+
+
+def _bucket_chart(result: "Events", history: History, rows: pd.DataFrame) -> Chart:
     """Where the first bucket holds nearly everything it would flatten the rest, and is left out."""
+    (edge, beyond), unit = _beyond(result, history, rows), _unit(result, history)
+    title = f"A move of {edge} or more in {history.name} is likeliest {_after(beyond.idxmax())}"
+    if len(result.models) > 1:
+        title += f", by {rows['model'].iloc[0]}"
     first = rows["bucket"] == rows["bucket"].iloc[0]
-    axis = f"Absolute move to the next close{unit}"
+    axis = f"Move, up or down, to the next close{unit}"
     if rows.loc[first, "probability"].min() > _DWARFING:
         rows, axis = rows[~first], f"{axis}; the rest is {rows['bucket'].iloc[0]}"
     traces = [
-        Trace(kind, 100 * own.set_index("bucket")["probability"], "bars")
+        Trace(_named(kind), 100 * own.set_index("bucket")["probability"], "bars")
         for kind, own in rows.groupby("kind", sort=False)
     ]
-    return Chart(title, axis, "Chance (%)", traces)
+    return Chart(title, axis, "Chance (%)", traces, source=wording.source(history))
 
 
 def _reading(kind: Any) -> str:

@@ -1,11 +1,14 @@
 """A market's row on a page's first screen."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from crudecast.report.document import Figure, Market
+from crudecast.dates import day, weekday
+from crudecast.report.document import Block, Figure, Market, Panel, Table
 from crudecast.views import leads, wording
 
 if TYPE_CHECKING:
@@ -15,9 +18,10 @@ EVENTS = {
     "inventory": "US stocks report",
     "fomc": "Fed rate decision",
     "opec": "OPEC meeting",
+    "hurricane": "Hurricane",
     "expiry": "Contract expiry",
 }
-_TREND_ROWS = 60
+_TREND_ROWS, _MOST_EVENTS = 60, 8
 _CALM, _WILD = 0.85, 1.15
 
 
@@ -28,11 +32,11 @@ def market(brief: "Brief", today: np.datetime64 | None = None, stale: bool = Fal
     likely = Figure(
         "Likely range",
         leads.span(lead.low, lead.high, history),
-        f"on {leads.day(lead.end.date, brief.far)}, {lead.level:g}% chance",
+        f"on {day(lead.end.date, brief.far)}, {lead.level:g}% chance",
     )
     return Market(
         history.name,
-        leads.day(history.dates[-1]) + remark,
+        day(history.dates[-1]) + remark,
         Figure("Price", wording.price(history.close[-1]), history.unit),
         _change(brief),
         leads.sign(lead, history),
@@ -61,10 +65,19 @@ def _volatility(relative: float) -> Figure:
 
 def _next_event(brief: "Brief", today: np.datetime64 | None) -> Figure:
     coming = brief.coming
-    if today is not None and (coming["date"] >= today).any():
+    if today is not None:
         coming = coming[coming["date"] >= today]
     if coming.empty:
-        return Figure("Next event", "None listed", "in the next two weeks")
+        return Figure("Next event", "None listed")
     date, kind = coming.iloc[0]
-    when = f"{date.day_name()[:3]} {leads.day(date, year=False)}"
-    return Figure("Next event", EVENTS.get(kind, kind), when)
+    return Figure("Next event", EVENTS.get(kind, kind), weekday(date))
+
+
+def coming_up(events: pd.DataFrame, fewest: int = 2) -> Iterator[Block]:
+    """List events by ``date`` and ``kind``, unless the first screen has the only one."""
+    if len(events) >= fewest:
+        first = events.sort_values("date", kind="stable").head(_MOST_EVENTS)
+        rows = [
+            (EVENTS.get(each.kind, each.kind), weekday(each.date)) for each in first.itertuples()
+        ]
+        yield from (Panel(), Table("Coming up", pd.DataFrame(rows, columns=["Event", "Date"])))

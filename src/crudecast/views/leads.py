@@ -1,35 +1,20 @@
 """A forecast's first lines, in plain words: what is known, the range, and only then the level."""
 
 import math
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
+from crudecast.evaluation.comparisons import Verdict
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.market.history import History
 from crudecast.views import wording
+from crudecast.views.wording import Dating
 
 if TYPE_CHECKING:
     from crudecast.api.leads import Lead
 
-Dating = Callable[[np.datetime64], str]
-
-_FEWEST_CASES = 20
-
-
-def day(date: np.datetime64 | pd.Timestamp, year: bool = True) -> str:
-    """Write a date as 24 Jun 2024, with its time if it has one."""
-    moment = pd.Timestamp(date)
-    words = f"{moment.day} {month(moment) if year else moment.month_name()[:3]}"
-    return words if moment == moment.normalize() else f"{words} {moment:%H:%M}"
-
-
-def month(date: np.datetime64 | pd.Timestamp) -> str:
-    """Write a month as Jun 2024, whatever the locale."""
-    moment = pd.Timestamp(date)
-    return f"{moment.month_name()[:3]} {moment.year}"
+FEWEST_CASES = 20
 
 
 def priced(value: float, history: History) -> str:
@@ -40,6 +25,11 @@ def priced(value: float, history: History) -> str:
 def span(low: float, high: float, history: History, word: str = "to") -> str:
     """Write a range of prices."""
     return f" {word} ".join(wording.price(each, history.close[-1]) for each in (low, high))
+
+
+def between(low: float, high: float, history: History) -> str:
+    """Write a range of prices with its unit, as in 'between 80 and 90 USD/barrel'."""
+    return f"between {span(low, high, history, 'and')} {history.unit}".rstrip()
 
 
 def sign(lead: "Lead", history: History) -> int:
@@ -69,18 +59,18 @@ def last_price(lead: "Lead", history: History, dated: Dating) -> str:
 
 def likely(lead: "Lead", history: History, dated: Dating) -> str:
     """Give the range at the horizon."""
-    between = span(lead.low, lead.high, history, "and")
-    return f"On {dated(lead.end.date)} it is {lead.level:g}% likely to be between {between}."
+    ends = span(lead.low, lead.high, history, "and")
+    return f"On {dated(lead.end.date)} it is {lead.level:g}% likely to be between {ends}."
 
 
 def record(lead: "Lead") -> str:
     """Say how such ranges have held."""
-    if lead.cases < _FEWEST_CASES:
+    if lead.cases < FEWEST_CASES:
         return "Such ranges have too short a record to judge."
     return f"Of the last {lead.cases:,} such ranges, {lead.held:.0%} held the price."
 
 
-def level(lead: "Lead", history: History, dated: Dating) -> str:
+def level(lead: "Lead", history: History, dated: Dating, named: bool = True) -> str:
     """Give the forecast where it has skill or its model was chosen, and else say there is none."""
     model, judged = lead.verdict.model, lead.verdict.main.judged
     if lead.proven:
@@ -95,9 +85,19 @@ def level(lead: "Lead", history: History, dated: Dating) -> str:
             "Where in that range it will end cannot be forecast: past forecasts did no better than"
             " assuming no change."
         )
-    standing = "has done no better than assuming no change"
+    record = "has done no better than assuming no change"
+    whose = f"By {model}, the" if named else "The chosen model's"
     return (
-        f"{'The' if model == 'auto' else f'By {model}, the'} forecast is"
+        f"{'The' if model == 'auto' else whose} forecast is"
         f" {priced(lead.end.price, history)}, but it"
-        f" {standing if judged else 'has too short a record to judge'}."
+        f" {record if judged else 'has too short a record to judge'}."
     )
+
+
+def standing(verdict: Verdict, benchmark: str) -> str:
+    """Say, naming no model, whether forecasts of chances have beaten a ``benchmark``."""
+    if verdict.model == verdict.benchmark:
+        return f"These forecasts are simply {benchmark}"
+    if not verdict.main.judged:
+        return "These forecasts have too short a record to judge"
+    return f"These forecasts have {'beaten' if verdict.main.better else 'not beaten'} {benchmark}"

@@ -1,94 +1,97 @@
-"""A bill, a position and a book in plain words, and how their figures changed."""
+"""A bill in plain words, and how a page's figures changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from crudecast.book.exposure import SHORTFALL, VAR, VAR_LEVEL
-from crudecast.market.instruments import INSTRUMENTS
-from crudecast.plurals import counted
-from crudecast.report.document import Block, Panel, Table, Text
-from crudecast.views import bills, leads, wording
+from crudecast.dates import day, month
+from crudecast.notes import About
+from crudecast.report.document import Block, Chart, Panel, Table, Text, Trace
+from crudecast.views import bills, wording
+from crudecast.views.view import beside
 
 if TYPE_CHECKING:
-    from crudecast.api.book_risk import BookRisk
     from crudecast.api.outlook import Outlook
-    from crudecast.api.risk_record import RiskBacktest
 
 _SUMS = {"bill": "Fuel bill", "var": "Value at risk"}
+_MILLION = 1e6
+
+
+def headline(outlook: "Outlook") -> str:
+    """Say what the bill that will be paid centres on, and its range."""
+    assert outlook.bill
+    last, (write, money) = outlook.bill.table.iloc[-1], _scale(outlook)
+    level, low, high = wording.likely_band(outlook.bill.table)
+    if last[low] == last[high]:
+        return f"{_title(outlook)}."
+    between = f"{write(last[low])} and {write(last[high])} {money}".rstrip()
+    return f"{_title(outlook)}, and is {level}% likely to be between {between}."
 
 
 def bill(outlook: "Outlook") -> Iterator[Block]:
     """Set the hedged bill beside the unhedged."""
     found, history = outlook.bill, outlook.history
     assert found
-    table, columns = found.table.set_index("bill"), {}
-    for name, row in table.iterrows():
+    (write, money), (_, low, high) = _scale(outlook), wording.likely_band(found.table)
+    columns = {}
+    for name, row in found.table.set_index("bill").iterrows():
         figures = {
-            "Middle": _sum(row["centre"]),
-            "Likely range, low end": _sum(row["lo-80"]),
-            "Likely range, high end": _sum(row["hi-80"]),
+            "Middle": write(row["centre"]),
+            "Likely range": f"{write(row[low])} to {write(row[high])}",
         }
         if found.budget is not None:
             figures["Chance of passing the budget"] = wording.chance(row["over-budget"])
+        for stress in outlook.stresses.values():
+            figures[stress.spoken] = write(stress.months[name].iloc[-1])
         columns[name.capitalize()] = figures
-    frame = pd.DataFrame(columns).reset_index(names=outlook.currency or "Bill")
-    middle = table["centre"].iloc[-1]
-    total = wording.money_in(middle, outlook.currency)
-    if abs(middle) >= 1e6:
-        total = f"{middle / 1e6:,.2f} million {outlook.currency}".rstrip()
-    hedged = len(table) > 1
-    yield Panel()
-    yield Table(f"The {'hedged' if hedged else 'fuel'} bill centres on {total}", frame)
-    months = dict.fromkeys(leads.month(each) for each in found.months["month"].iloc[[0, -2]])
-    bought = wording.quantity(float(f"{found.volume:.7g}"), history)
+    frame = pd.DataFrame(columns).reset_index(names=f"In {money}" if money else "Bill")
+    yield from (Panel(), Table(_title(outlook), frame))
+    months = dict.fromkeys(map(month, found.months["month"].iloc[[0, -2]]))
+    bought, hedged = wording.quantity(float(f"{found.volume:.7g}"), history), len(columns) > 1
     said = [f"For {bought} in {' to '.join(months)}"]
     said[0] += f", with {bills.hedge_words(found)}." if hedged else "."
     if found.budget is not None:
-        said.append(
-            f"The budget is {found.budget:,.10g} {bills.unit_price(outlook)}".rstrip() + "."
-        )
+        said.append(f"The budget is {_a_unit(found.budget, outlook)}.")
     if hedged and (owed := found.cover["owed-99"].iloc[-1]) > 0:
-        owing = wording.money_in(owed, outlook.currency)
+        owing = f"{write(owed)} {money}".rstrip()
         said.append(f"Once in a hundred times, over {owing} would be owed on the hedges.")
     yield Text(" ".join(said), aside=True)
+    yield from beside(outlook, About.BILL)
 
 
-def position(risk: "RiskBacktest") -> Iterator[Block]:
-    """Say what a position can lose."""
-    amount = risk.position or 0
-    held = wording.quantity(abs(amount), risk.history)
-    return _losses(risk, f"a {'long' if amount > 0 else 'short'} position of {held}")
+def bill_by_month(outlook: "Outlook") -> Iterator[Block]:
+    """Give each month's bill, after any hedges."""
+    found, (write, money) = outlook.bill, _scale(outlook)
+    assert found
+    paid, (_, low, high) = found.table["bill"].iloc[-1], wording.likely_band(found.table)
+    figures = found.months[["month", paid, f"{paid}-{low}", f"{paid}-{high}"]][:-1].to_numpy()
+    rows = [
+        (month(when), write(mid), " to ".join(map(write, ends))) for when, mid, *ends in figures
+    ]
+    frame = pd.DataFrame(rows, columns=["Month", "Middle", "Likely range"])
+    if len(found.hedges):
+        frame["Hedged"] = found.cover["cover"]
+    if len(frame) > 1:
+        yield from (Panel(), Table(wording.titled("By month", money), frame, {"Hedged": ".0%"}))
 
 
-def book(risk: "BookRisk") -> Iterator[Block]:
-    """Say what a book can lose, and in which markets."""
-    yield from _losses(risk, f"this book of {counted(len(risk.lines), 'position')}")
-    for name, case in (
-        ("replay", "the replayed days came again"),
-        ("scenario", "its scenario came"),
-    ):
-        if name in risk.frame:
-            profit = risk.frame[name].iloc[0]
-            amount = wording.money(abs(profit), risk.history)
-            yield Text(f"If {case}, it would {'lose' if profit < 0 else 'make'} {amount}.")
-    markets = risk.tables["markets"]
-    if len(markets) > 1:
-        rows = [
-            (INSTRUMENTS[name].title if name in INSTRUMENTS else name, _sum(part), f"{share:.0%}")
-            for name, part, share in markets[["market", VAR, "share"]].to_numpy()
-        ]
-        title = wording.titled("Where the risk comes from", wording.currency(risk.history))
-        yield Panel()
-        yield Table(title, pd.DataFrame(rows, columns=["Market", "Value at risk", "Share"]))
-        if (markets[VAR] < 0).any():
-            yield Text("A negative figure offsets the others.", aside=True)
-
-
-def at_risk(risk: "RiskBacktest") -> str:
-    """Write today's value at risk."""
-    return wording.money(risk.frame[VAR].iloc[0], risk.history)
+def exceedance(outlook: "Outlook", wide: bool) -> Iterator[Block]:
+    """Draw the chance of paying more than each price."""
+    found = outlook.bill
+    assert found
+    traces = [
+        Trace(name.capitalize(), pd.Series(paid.index, paid.array))
+        for name, paid in found.exceedance.items()
+    ]
+    one_in_ten = found.exceedance.iloc[:, -1].reindex([*found.exceedance.index, 10]).sort_index()
+    dear = _a_unit(one_in_ten.interpolate("index")[10], outlook)
+    title = f"The chance of paying over {dear} is one in ten"
+    if found.budget is not None:
+        traces.append(Trace("Budget", pd.Series([0, 100], [found.budget] * 2), "guide"))
+    paid = wording.titled("Average price paid", bills.unit_price(outlook))
+    source = wording.source(outlook.history)
+    yield from (Panel(wide=wide), Chart(title, paid, "Chance (%)", traces, source=source))
 
 
 def changed(changes: pd.DataFrame, prices: Mapping[str, str], like: float = 0) -> Iterator[Block]:
@@ -97,28 +100,33 @@ def changed(changes: pd.DataFrame, prices: Mapping[str, str], like: float = 0) -
     known = changes.dropna(subset=["previous", "now"])
     for item, *pair in known[["item", "previous", "now"]].to_numpy():
         if names.get(item):
-            figures = (_sum(each) if item in _SUMS else wording.price(each, like) for each in pair)
+            figures = (wording.amount(n) if item in _SUMS else wording.price(n, like) for n in pair)
             rows.append((names[item], *figures))
     if rows:
-        since = leads.day(known["previous_cutoff"].iloc[0], year=False)
+        since = day(known["previous_cutoff"].iloc[0], year=False)
         yield Panel()
         yield Table(
             f"What changed since {since}", pd.DataFrame(rows, columns=["Figure", "Was", "Now"])
         )
 
 
-def _losses(risk: "RiskBacktest", holding: str) -> Iterator[Block]:
-    row = risk.frame.iloc[0]
-    yield Panel(f"{at_risk(risk)} is at risk by {leads.day(row['ds'], year=False)}")
-    yield Text(
-        f"There is a {100 - VAR_LEVEL}% chance that {holding} loses more than that. Its worst"
-        f" outcomes, one in forty, lose {wording.money(row[SHORTFALL], risk.history)} on average."
-    )
-    if len(risk.record.known):
-        breached = risk.record.known["breach"]
-        passed = f"Losses passed this limit {counted(int(breached.sum()), 'time')}"
-        yield Text(f"{passed} in the last {len(breached):,} checks.", aside=True)
+def _title(outlook: "Outlook") -> str:
+    assert outlook.bill
+    table, (write, money) = outlook.bill.table, _scale(outlook)
+    total = f"{write(table['centre'].iloc[-1])} {money}".rstrip()
+    return f"The {'hedged' if len(table) > 1 else 'fuel'} bill centres on {total}"
 
 
-def _sum(amount: float) -> str:
-    return wording.money_in(amount, "")
+def _scale(outlook: "Outlook") -> tuple[Callable[[float], str], str]:
+    """Give a way to write a bill's sums, and their unit. Millions claim no false precision."""
+    assert outlook.bill
+    size = abs(outlook.bill.table["centre"].iloc[0])
+    if size < 1000:
+        return lambda amount: wording.price(amount, size), outlook.currency
+    if size < 10 * _MILLION:
+        return lambda amount: f"{amount:z,.0f}", outlook.currency
+    return lambda amount: f"{amount / _MILLION:z,.2f}", f"million {outlook.currency}".rstrip()
+
+
+def _a_unit(price: float, outlook: "Outlook") -> str:
+    return f"{wording.price(price)} {bills.unit_price(outlook)}".rstrip()

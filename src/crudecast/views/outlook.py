@@ -1,35 +1,42 @@
 """Views of ``outlook``."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, starmap
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from crudecast.dates import month
 from crudecast.errors import flag
 from crudecast.evaluation.tracks import BENCHMARK
-from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
-from crudecast.views import bills, evidence, rivals, wording
-from crudecast.views.view import View
+from crudecast.notes import About
+from crudecast.report.document import Block, Chart, Fan, Panel, Table, Text, Trace
+from crudecast.views import bills, evidence, leads, money_panels, outlook_panels, rivals, wording
+from crudecast.views.view import MarketNote, View, beside, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.outlook import Outlook, OutlookBacktest
 
-_PAST_MONTHS = 36
 
-
-class OutlookView(View):
+class OutlookView(MarketNote):
     """The months, quarters and years, and the bill."""
 
     result: "Outlook"
 
     def answer(self) -> str:
-        words = f"{wording.closed_at(self.result.history)} {self.gist()}"
-        return f"{bills.words(self.result)} {words}" if self.result.bill else words
+        result, history = self.result, self.result.history
+        words = f"{wording.closed_at(history, self.dating(history))} {self.gist()}"
+        if not result.bill:
+            return words
+        return f"{(money_panels.headline if self.on_page else bills.words)(result)} {words}"
 
     def gist(self) -> str:
         last = evidence.fan_frame(self._rows(), self.result.model).iloc[-1]
         close = self.result.history.close[-1]
+        if self.on_page:
+            level, *ends = wording.likely_band(last.index)
+            span = leads.span(last[ends[0]], last[ends[1]], self.result.history, "and")
+            return f"In {month(last.name)} it is {level}% likely to average between {span}."
         centre, low, high = (wording.price(each, close) for each in last.iloc[[0, -2, -1]])
         rival = self.result.rival
         theirs = (
@@ -42,51 +49,58 @@ class OutlookView(View):
 
     def blocks(self) -> Iterator[Block]:
         result, history, rows = self.result, self.result.history, self._rows()
-        fan, past = evidence.fan_frame(rows, result.model), result.settled.tail(_PAST_MONTHS)
-        marks = {"futures curve": rows["curve"].iloc[1:]} if "curve" in rows else {}
-        beside = ["curve"]
-        if result.rival:
-            marks[result.rival.name] = rows[result.rival.name].dropna()
-            beside.append(result.rival.name)
+        fan = evidence.fan_frame(rows, result.model)
+        others = ["curve", result.rival.name] if result.rival else ["curve"]
         if result.bill:
             yield from bills.blocks(result)
-        title, source = f"{history.name}: monthly averages", wording.source(history)
-        yield Fan(title, history.unit, past.to_timestamp(), fan, marks, source=source)
+        yield self._fan()
         yield Text(
             f"{self._centre_words()} Add {flag('start')} to see how it has scored against the last"
             " close."
         )
-        months = fan.join(rows.filter(beside)).set_axis(fan.index.strftime("%Y-%m"))
+        months = fan.join(rows.filter(others)).set_axis(fan.index.strftime("%Y-%m"))
         yield wording.price_table("Monthly averages", months.reset_index(names="month"), history)
         if len(result.periods):
             yield wording.price_table("Quarters and years", result.periods, history)
 
-    def details(self) -> Iterator[Block]:
-        rows, unit, bill = self._rows().iloc[1:], self.result.history.unit, self.result.bill
-        others = {"futures curve": "curve"} if "curve" in rows else {}
-        title = "The outlook over the curve"
+    def page_blocks(self) -> Iterator[Block]:
+        result = self.result
+        if result.bill:
+            yield from (*money_panels.bill(result), *money_panels.bill_by_month(result))
+        yield from (Panel(), self._fan())
+        yield from beside_fan(result, About.CURVE)
+        yield from outlook_panels.table(result, every=True)
+        yield from beside(result, About.OUTLOOK)
+        yield from (others := list(self._beside_others()))
+        if result.bill:
+            yield from money_panels.exceedance(result, wide=not others)
+
+    def _fan(self) -> Fan:
+        rows, rival = self._rows(), self.result.rival
+        marks = {"futures curve": rows["curve"].iloc[1:]} if "curve" in rows else {}
+        if rival:
+            marks[rival.name] = rows[rival.name].dropna()
+        return outlook_panels.fan(self.result, marks)
+
+    def _beside_others(self) -> Iterator[Block]:
+        """Draw the outlook with the curve and any rival, and say where it is furthest from them."""
+        history, rows = self.result.history, self._rows().iloc[1:]
+        ours, others, named = rows[self.result.model], {}, "the futures"
+        if "curve" in rows:
+            others["futures curve"] = rows["curve"]
         if rival := self.result.rival:
-            title = f"{title if others else 'The outlook'} and {rival.name}"
-            others[rivals.label(rival)] = rival.name
-        if others and len(rows):
-            traces = [Trace("outlook", rows[self.result.model])]
-            traces += [Trace(name, rows[column].dropna()) for name, column in others.items()]
-            traces.append(Trace("last close", rows[BENCHMARK], "guide"))
-            yield Chart(title, "Month", unit or "Price", traces)
-        if bill:
-            traces = [
-                Trace(name, pd.Series(paid.index, paid.array))
-                for name, paid in bill.exceedance.items()
-            ]
-            if bill.budget is not None:
-                traces.append(Trace("budget", pd.Series([0, 100], [bill.budget] * 2), "guide"))
-            paid = wording.titled("Average price paid", bills.unit_price(self.result))
-            yield Chart("The chance of a larger bill", paid, "Chance (%)", traces)
+            others[rivals.label(rival)], named = rows[rival.name].dropna(), rival.name
+        if not others or (gaps := (ours - [*others.values()][-1]).abs().dropna()).empty:
+            return
+        most = leads.priced(gaps.max(), history)
+        title = f"The outlook and {named} differ by {most} at most"
+        traces = [Trace("outlook", ours), *starmap(Trace, others.items())]
+        traces.append(Trace("last close", rows[BENCHMARK], "guide"))
+        yield Panel(wide=not self.result.bill)
+        yield Chart(title, "", history.unit or "Price", traces, source=wording.source(history))
 
     def _rows(self) -> pd.DataFrame:
-        """The table by each month's first day, which is where an axis puts that month's name."""
-        frame = self.result.frame
-        return frame.set_axis(pd.PeriodIndex(frame["ds"], freq="M").to_timestamp())
+        return outlook_panels.by_month(self.result)
 
     def _centre_words(self) -> str:
         curve, name = self.result.curve, self.result.history.name

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from crudecast.book.exposure import SHORTFALL, SHORTFALL_LEVEL, VAR, VAR_LEVEL
+from crudecast.dates import day
+from crudecast.notes import About
 from crudecast.plurals import counted
-from crudecast.report.document import Block, Chart, Table, Text, Trace
-from crudecast.views import wording
+from crudecast.report.document import Block, Fan, Panel, Table, Text, Trace
+from crudecast.views import risk_panels, wording
 from crudecast.views.paths import path_fan
-from crudecast.views.view import View
+from crudecast.views.view import MarketNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.risk import Risk
@@ -27,24 +29,22 @@ class RiskBacktestView(View):
     def answer(self) -> str:
         subject = f"The {VAR_LEVEL}% value at risk of {self._holding()} over {self._horizon()}"
         if self.result.record.known.empty:
-            return f"{subject} cannot be scored: no cutoff has a known profit or loss."
+            return f"{subject} cannot be scored: no profit or loss is known yet."
         light = self.result.scores["light"][0]
         return f"{subject} {self._breach_count()}, and its Basel light is {light}."
 
     def blocks(self) -> Iterator[Block]:
-        record, horizon = self.result.record, self.result.horizon
-        methods, known, scores = record.methods, record.known, record.scores
+        if len(self.result.record.known):
+            methods = self.result.record.methods
+            textbook = Trace("By historical simulation", -methods["historical"], "guide")
+            yield risk_panels.record_chart(self.result, textbook)
+        yield from self._record_tables()
+
+    def _record_tables(self) -> Iterator[Block]:
+        known, horizon = self.result.record.known, self.result.horizon
         if known.empty:
             return
-        model, currency = scores["method"][0], wording.currency(self.result.history)
-        traces = [
-            Trace(f"{model}'s value at risk", -methods[model]),
-            Trace("breach", known[known["breach"]].set_index("ds")["pnl"], "dots"),
-            Trace("profit or loss", methods["pnl"]),
-            Trace("historical simulation's", -methods["historical"], "guide"),
-        ]
-        title = f"The record of {VAR_LEVEL}% value at risk over {self._horizon()}"
-        yield Chart(title, "Date", wording.titled("Profit", currency), traces)
+        scores, currency = self.result.scores, wording.currency(self.result.history)
         tests = {"kupiec": "Kupiec p", "christoffersen": "Christoffersen p"}
         names = tests | {"light": "Basel light", "loss": "quantile loss"}
         formats = {"rate": ".2%"} | dict.fromkeys(tests.values(), ".3f")
@@ -62,17 +62,15 @@ class RiskBacktestView(View):
         yield Table(wording.titled("The worst days", currency), worst)
 
     def _horizon(self) -> str:
-        return counted(self.result.horizon, "step")
+        return wording.bars(self.result.horizon, self.result.history)
 
     def _holding(self) -> str:
-        position = self.result.position or 0
-        held = wording.quantity(abs(position), self.result.history)
-        return f"a {'long' if position > 0 else 'short'} position of {held}"
+        return risk_panels.holding(self.result)
 
     def _breach_count(self) -> str:
         breached = self.result.record.known["breach"]
         return (
-            f"was breached at {breached.sum():,} of {len(breached):,} cutoffs"
+            f"was breached at {breached.sum():,} of {counted(len(breached), 'check')}"
             f" ({breached.mean():.2%}, where {100 - VAR_LEVEL}% is due)"
         )
 
@@ -88,19 +86,23 @@ class RiskBacktestView(View):
             yield Text(f"Recent record: the value at risk {self._breach_count()}.")
 
 
-class RiskView(RiskBacktestView):
+class RiskView(MarketNote, RiskBacktestView):
     """Today's losses and odds; on the page, the recent record too."""
 
     result: "Risk"
 
     def answer(self) -> str:
-        return f"{wording.closed_at(self.result.history)} {self.gist()}"
+        history = self.result.history
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist()}"
 
     def gist(self) -> str:
         history, row, words = self.result.history, self.result.frame.iloc[0], []
-        by = f"By {history.calendar.label(row['ds'].to_datetime64())}"
+        by = f"By {self.dating(history)(row['ds'].to_datetime64())}"
         if self.result.position is not None:
-            words.append(f"{by}, {self._losses(row)}")
+            plain = risk_panels.chance_of_loss(self.result, self._holding())
+            words.append(plain if self.on_page else f"{by}, {self._losses(row)}")
+            if self.on_page:
+                return words[0]  # The odds have their own table.
         for side, price, ending, touching in self.result.odds.drop_duplicates("side").to_numpy():
             there = history.close[-1] >= price if side == "above" else history.close[-1] <= price
             touch = "it is there now" if there else f"of touching it {wording.chance(touching)}"
@@ -111,16 +113,28 @@ class RiskView(RiskBacktestView):
         return " ".join(words)
 
     def blocks(self) -> Iterator[Block]:
-        odds, bands = self.result.odds, self.result.bands
-        asked = pd.Series(odds["price"].to_numpy(), bands.index[-1:].repeat(len(odds)))
-        yield path_fan(
-            self.result.history, bands, {"prices asked about": asked} if len(odds) else {}
-        )
+        odds = self.result.odds
+        yield self._fan()
         if len(odds):
             formats = {"price": ",.10g", "ending": ".1%", "touching": ".1%"}
             yield Table(f"Odds over {self._horizon()}", odds, formats)
             yield Text("Touching counts closes only, so a touch within a day is likelier.")
         yield from self._recent_record()
 
+    def page_blocks(self) -> Iterator[Block]:
+        result = self.result
+        yield from (Panel(wide=True), self._fan())
+        yield from beside_fan(result, About.CURVE)
+        if len(result.odds):
+            yield from risk_panels.odds(result.odds, day(result.frame["ds"].iloc[0]))
+        if len(result.record.known):
+            yield from (Panel(wide=True), risk_panels.record_chart(result))
+
     def workings(self) -> Iterator[Block]:
-        return super().blocks()
+        return self._record_tables()
+
+    def _fan(self) -> Fan:
+        odds, bands = self.result.odds, self.result.bands
+        asked = pd.Series(odds["price"].to_numpy(), bands.index[-1:].repeat(len(odds)))
+        marks = {"Prices asked about": asked} if len(odds) else {}
+        return path_fan(self.result.history, bands, marks)

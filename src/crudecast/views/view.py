@@ -1,12 +1,14 @@
 """What every view is: a result's answer, its blocks, and the details for a page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from crudecast.feeds.loading import OLD_PRICE
-from crudecast.report.document import Block, Chart, Document, Fan
+from crudecast.dates import day
+from crudecast.market.history import History
+from crudecast.notes import About, Note
+from crudecast.report.document import Block, Chart, Document, Fan, Text
 from crudecast.views import wording
 
 MOST_DETAILED = 3
@@ -28,15 +30,11 @@ class View:
 
     def whole_answer(self) -> str:
         """Add to the answer what an expiry does to the prices in it."""
-        rolls = self.result.rolls
-        if len(rolls) == 1:
-            return f"{self.answer()} {wording.roll(*rolls.values())}"
-        said = (f"{name}: {wording.roll(roll)}" for name, roll in rolls.items())
-        return " ".join([self.answer(), *islice(said, MOST_DETAILED)])
+        return " ".join([self.answer(), *rolls_in(self.result, str)])
 
     def alerts(self) -> list[str]:
         """List what must be known before any figure is trusted."""
-        return [note for note in self.result.notes if OLD_PRICE in note][:MOST_DETAILED]
+        return [*notes_on(self.result, About.OLD_PRICE)[:MOST_DETAILED]]
 
     def gist(self) -> str:
         """Give the answer for a reader who has already been told the last price."""
@@ -54,24 +52,79 @@ class View:
         """List what only the page has room and time for."""
         return []
 
+    def page_blocks(self) -> Iterable[Block]:
+        """List what the page shows unfolded."""
+        blocks, details = list(self.blocks()), list(self.details())
+        # A page opens with a picture, even where the terminal has none.
+        drawn = any(isinstance(block, Fan | Chart) for block in blocks)
+        lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
+        return details[:lead] + blocks + details[lead:]
+
     def workings(self) -> Iterable[Block]:
         """List what the page folds away at its end."""
         return []
 
+    def notes(self) -> list[Note]:
+        """List the notes that the page must say somewhere."""
+        return list(map(Note.of, self.result.notes))
+
     def document(self, detailed: bool) -> Document:
         """Gather the content, for the terminal or, if ``detailed``, for the page."""
         self.on_page = detailed
-        result, blocks = self.result, list(self.blocks())
-        details = list(self.details()) if detailed else []
-        # A page opens with a picture, even where the terminal has none.
-        drawn = any(isinstance(block, Fan | Chart) for block in blocks)
-        lead = int(not drawn and any(isinstance(block, Fan | Chart) for block in details[:1]))
-        blocks = details[:lead] + blocks + details[lead:]
+        result, blocks = self.result, list(self.page_blocks() if detailed else self.blocks())
         whole = Document(
             result.title, self.whole_answer(), blocks, result.notes, result.provenance, result.label
         )
         if not detailed:
             return whole
         alerts = self.alerts()
-        notes = [note for note in result.notes if note not in alerts]
+        said = {*alerts, *(block.words for block in blocks if isinstance(block, Text))}
+        notes = [note for note in self.notes() if said.isdisjoint([note, note.plain or note])]
         return replace(whole, notes=notes, alerts=alerts, workings=list(self.workings()))
+
+
+class MarketNote(View):
+    """Its page is for a reader who does not run crudecast, so the terminal's tables fold away."""
+
+    def dating(self, history: History) -> wording.Dating:
+        """Choose how dates are written: as spoken on the page, and else as in tables."""
+        return day if self.on_page else history.calendar.label
+
+    def whole_answer(self) -> str:
+        return self.answer() if self.on_page else super().whole_answer()
+
+    def alerts(self) -> list[str]:
+        return [note.plain for note in notes_on(self.result, About.OLD_PRICE)][:MOST_DETAILED]
+
+    def workings(self) -> Iterable[Block]:
+        return (block for block in self.blocks() if not isinstance(block, Fan | Chart))
+
+    def document(self, detailed: bool) -> Document:
+        whole = super().document(detailed)
+        if detailed and (technical := type(self)(self.result).whole_answer()) != whole.answer:
+            whole = replace(whole, workings=[Text(technical), *whole.workings])
+        return replace(whole, market_note=True)
+
+
+def notes_on(result: Any, *subjects: About) -> list[Note]:
+    """Pick a result's notes by what they concern."""
+    return [note for note in map(Note.of, result.notes) if note.about in subjects]
+
+
+def beside(result: Any, *subjects: About) -> Iterator[Text]:
+    """Say a result's notes on some subjects here, in plain words, and so not at the page's end."""
+    return (Text(note.plain, aside=True) for note in notes_on(result, *subjects) if note.plain)
+
+
+def rolls_in(result: Any, dated: wording.Dating) -> list[str]:
+    """Say what expiries do to a result's prices."""
+    return [
+        wording.series_prefix(name, result.rolls) + wording.roll(roll, dated)
+        for name, roll in islice(result.rolls.items(), MOST_DETAILED)
+    ]
+
+
+def beside_fan(result: Any, *subjects: About) -> Iterator[Text]:
+    """Say what a reader of a chart of prices must know: any roll, and the notes on those prices."""
+    yield from (Text(words, aside=True) for words in rolls_in(result, day))
+    yield from beside(result, About.PRICE, *subjects)

@@ -1,15 +1,23 @@
 """Numbers and stock phrases, as every result words them."""
 
 import math
-from collections.abc import Sized
+from collections.abc import Callable, Iterable, Sized
 
+import numpy as np
 import pandas as pd
 
-from crudecast.errors import flag
 from crudecast.market.curve import Roll
 from crudecast.market.history import History
 from crudecast.market.units import unit_in
+from crudecast.plurals import counted
 from crudecast.report.document import Table
+
+Dating = Callable[[np.datetime64], str]
+
+LIKELY = 80
+"""The level of the band that is called the likely range."""
+_BARS = {"daily": "trading day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
+_BARS |= {"yearly": "year", "hourly": "trading hour"}
 
 NO_SIGNAL = (
     "Skill like this comes from trading that goes on after this price is fixed, here or in a market"
@@ -39,9 +47,21 @@ def chance(probability: float) -> str:
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
-def closed_at(history: History) -> str:
+def likely_band(columns: Iterable[str]) -> tuple[str, str, str]:
+    """Give the level nearest to ``LIKELY`` among columns such as lo-80, and its two columns."""
+    levels = [name.removeprefix("lo-") for name in columns if name.startswith("lo-")]
+    level = min(levels, key=lambda each: abs(float(each) - LIKELY))
+    return level, f"lo-{level}", f"hi-{level}"
+
+
+def bars(count: int, history: History) -> str:
+    """Word a horizon in the series' own bars, as in 10 trading days."""
+    return counted(count, _BARS.get(history.calendar.frequency, "bar"))
+
+
+def closed_at(history: History, dated: Dating | None = None) -> str:
     """Word the last close."""
-    date = history.calendar.label(history.dates[-1])
+    date = (dated or history.calendar.label)(history.dates[-1])
     verb = "is estimated" if history.estimated[-1] else "closed"
     close = f"{price(history.close[-1])} {history.unit}".rstrip()
     return f"{history.name} {verb} at {close} on {date}."
@@ -49,22 +69,25 @@ def closed_at(history: History) -> str:
 
 def source(history: History) -> str:
     """Say whose prices a chart shows."""
-    return f"{history.credit or 'own prices'}; calculations by crudecast"
+    return f"{history.credit or 'own data'}; calculations by crudecast"
 
 
-def roll(ahead: Roll) -> str:
+def roll(ahead: Roll, dated: Dating = str) -> str:
     """Say that an expiry lies ahead, and what it does to the quote."""
-    crossing = f"After the expiry of {ahead.expiry} the quote moves to the next contract"
+    crossing = f"After the expiry of {dated(ahead.expiry)} the quote moves to the next contract"
     if ahead.jump is None:
         return (
-            f"{crossing}, by an amount that is unknown without a {flag('curve')} that has it. That"
-            " roll is no gain or loss, but the bands allow for it."
+            f"{crossing}, by an amount that is unknown without that contract's price. That roll is"
+            " no gain or loss, but the ranges allow for it."
         )
-    later = f" The curve lacks the contract after {ahead.unknown}, and the bands allow for that."
-    return (
+    said = (
         f"{crossing}, by {ahead.jump:+.4g}. The prices shown include that roll, which is no gain"
-        f" or loss.{later if ahead.unknown else ''}"
+        " or loss."
     )
+    if ahead.unknown:
+        later = dated(ahead.unknown)
+        said += f" The curve lacks the contract after {later}, and the ranges allow for that."
+    return said
 
 
 def quantity(amount: float, history: History) -> str:
@@ -93,6 +116,11 @@ def money_in(amount: float, name: str) -> str:
     """Write a sum of a named currency, or of none."""
     figure = f"{amount:,.0f}" if 1000 <= abs(amount) < 1e15 else price(amount)
     return f"{figure} {name}".rstrip()
+
+
+def amount(money: float) -> str:
+    """Write a sum of money whose currency is named elsewhere."""
+    return money_in(money, "")
 
 
 def titled(title: str, unit: str) -> str:

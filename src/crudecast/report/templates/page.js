@@ -1,5 +1,5 @@
 // Charts are drawn as they come near the screen, and all at once before printing.
-const PRINT = { width: 670, height: 900, half: 325, panel: 230 };
+const PRINT = { width: 670, height: 900, half: 325, panel: 220, font: 10 };
 const TICK_WIDTH = 105;
 const config = {
   displaylogo: false,
@@ -23,6 +23,10 @@ function draw(chart, width = chart.clientWidth, tallest = Infinity) {
   const { layout } = figure;
   layout.height = Math.min(layout.height + legendHeight(figure, width), tallest);
   layout.width = width;
+  if (printing) {
+    layout.font.size = PRINT.font;
+    for (const { title } of [layout.xaxis, layout.yaxis]) title.font.size = PRINT.font;
+  }
   layout.uirevision = "keep the reader's zoom";
   if (!config.displayModeBar) layout.dragmode = false;
   if (layout.xaxis.type === "date") layout.xaxis.nticks = Math.floor(width / TICK_WIDTH) + 1;
