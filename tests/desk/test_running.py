@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import crudecast
+from crudecast.feeds import loading
+from crudecast.feeds.curve_sources import front_of
 from crudecast.feeds.sources import downloads
 from tests.futures import by_rank, moving_contracts
 from tests.markets import QUIET, walk_prices
@@ -53,6 +55,56 @@ def test_the_first_issue_is_scored_by_date(desk, monkeypatch):
     assert table("outlooks")["y"][0] == pytest.approx(
         PRICES.drop(pd.Timestamp("2021-01-28"))["2021-01"].mean()
     )
+
+
+def mornings(desk, prices, text=SERIES, days=("2021-01-25", "2021-01-26", "2021-01-27")):
+    return [desk("2021-02-08", prices, text, as_of=day) for day in days][-1]
+
+
+@pytest.mark.parametrize("how", ["source", "content"])
+def test_a_key_that_names_another_series_is_not_scored_on_it(desk, how):
+    mornings(desk, PRICES)
+    other = (PRICES * (1.004 if how == "source" else 1.05)).rename("close")
+    other.to_csv("b.csv")
+    text = SERIES.replace("a.csv", "b.csv") if how == "source" else SERIES
+    page = mornings(desk, other, text, ["2021-01-27"])
+    assert page.changes["previous"].isna().all()
+    assert page.record["issued"].tolist() == [1, 1]
+    assert any("3 days" in note and "another series" in note for note in page.notes)
+    rows = table("ledger")
+    assert rows["first"].tolist() == rows["y"].notna().tolist() == [False] * 9 + [True] * 3
+    np.testing.assert_allclose(rows["y"][9:], other["2021-01-28":][:3])
+
+
+def test_a_moved_file_and_a_revised_price_keep_their_record(desk):
+    mornings(desk, PRICES)
+    revised = PRICES.mask(PRICES.index == "2021-01-26", PRICES * 1.04)
+    for name in ("a.csv", "moved.csv"):
+        revised.to_csv(name)
+        Path("desk.toml").write_text(QUICK + SERIES.replace("a.csv", name))
+        rows = table("ledger")
+        np.testing.assert_allclose(rows["y"], revised[rows["ds"]])
+    (PRICES + 9).to_csv("moved.csv")
+    assert table("scores").empty
+
+
+def test_a_book_is_loaded_once_and_may_be_named_for_its_market(desk, monkeypatch):
+    curve, loaded = by_rank(*moving_contracts("wti", 110)).rename_axis("date"), []
+    monkeypatch.setattr(loading, "front_of", lambda *a: loaded.append(a) or front_of(*a))
+    Path("book.csv").write_text("market,contract,lots\nwti,m2,5\n")
+    text = '[books.wti]\nbook = "book.csv"\ncurve = {wti = "a.csv"}\n'
+    desk("2021-02-02", curve, text + SERIES + 'column = "m9"', as_of="2021-01-27")
+    assert len(loaded) == 1
+    assert table("risk")["pnl"][0] == pytest.approx(5000 * curve["m2"].diff()["2021-01-28"])
+
+
+def test_the_keys_that_shape_a_page_reach_it(desk):
+    keys = 'level = [50]\nbuckets = "3%,7%"\n[series.b]\nsource = "a.csv"\nmodel = "grnn"'
+    page = desk("2021-02-08", text=SERIES + keys)
+    shown = Path("desk.html").read_text().partition("<details>")[0]
+    assert all(words in shown for words in ("50% range", "3-7%", "chosen model"))
+    assert f"{page.briefs['b'].forecast.frame['grnn'].iloc[-1]:.2f}" in shown
+    assert "grnn" not in shown
 
 
 def test_stale_prices_and_replays_are_not_live(desk):

@@ -16,7 +16,6 @@ from crudecast.api import requests
 from crudecast.api.book_risk import BookRisk
 from crudecast.api.options import Request
 from crudecast.book.exposure import SHORTFALL, VAR
-from crudecast.book.portfolio import Portfolio
 from crudecast.desk.ledger import Entry
 from crudecast.desk.project import Question
 from crudecast.desk.timing import first_open, published
@@ -67,8 +66,9 @@ class Issue:
             held = [(self.question.key, OWN, risk.position)]
             yield entry("var", requests.RiskRequest, frame, holdings=held)
 
-    def of_book(self, risk: BookRisk, book: Portfolio) -> Entry:
+    def of_book(self, risk: BookRisk) -> Entry:
         """Make the entry of a book's value at risk, with the contracts that it is for."""
+        book = risk.book
         sizes: dict[tuple[str, str], float] = defaultdict(float)
         for each in book.positions:
             sizes[each.leg.series, each.leg.contract] += each.size
@@ -101,7 +101,7 @@ class Issue:
             live=self.live,
             first_open=_text(first_open(histories[0], self.now)),
             version=version("crudecast"),
-            request=json.dumps({key: _safe(question.written[key]) for key in keys}, sort_keys=True),
+            request=json.dumps({key: safe(question.written[key]) for key in keys}, sort_keys=True),
             digest=digest.hexdigest(),
             name=redacted(question.request.name or question.key),
             model="",
@@ -137,9 +137,10 @@ def _text(date: Any) -> str:
     return str(pd.Timestamp(date)).removesuffix(" 00:00:00")
 
 
-def _safe(value: Any) -> Any:
+def safe(value: Any) -> Any:
+    """Give a key's value as the ledger keeps it, with no login or query."""
     if isinstance(value, dict):
-        return {redacted(key): _safe(each) for key, each in value.items()}
+        return {redacted(key): safe(each) for key, each in value.items()}
     if isinstance(value, list):
-        return list(map(_safe, value))
+        return list(map(safe, value))
     return value if isinstance(value, int | float) else redacted(value)

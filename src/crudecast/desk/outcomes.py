@@ -23,30 +23,30 @@ Prices = Mapping[str, Mapping[str, History]]
 ABOUT = ["step", "issued", "live", "first", "entry", "version"]
 
 
-def issued_table(ledger: Ledger, kind: str, prices: Prices) -> pd.DataFrame:
+def issued_table(ledger: Ledger, kind: str, prices: Prices, others: pd.Index) -> pd.DataFrame:
     """Lay out one kind of entry as its command does, followed by ``ABOUT``.
 
     A row is ``live`` if its entry is and its price was still to come. It is ``first``, and so the
-    one to score, unless an earlier entry, live if this is, has the same cutoff and date.
+    one to score, unless an earlier entry, live if this is, has the same cutoff and date. The
+    entries of ``others`` are of another series, so they are never first and have no outcome.
     """
     entries = ledger.entries[ledger.entries["kind"] == kind]
     figures = ledger.figures[ledger.figures["entry"].isin(entries.index)]
     wide = figures.pivot(index=["entry", "ds", "step"], columns="name", values="value")
     names = [VAR, SHORTFALL] if kind == "var" else sorted(wide, key=_column_order)
     rows = wide.reindex(columns=names).rename_axis(columns=None).reset_index()
-    about = entries[["series", "cutoff", "issued", "live", "first_open", "version", "unit"]]
+    about = entries[["series", "cutoff", "issued", "live", "first_open", "version"]]
     rows = rows.join(about, on="entry").rename(columns={"series": "unique_id"})
     rows["live"] = rows["live"].astype(bool) & (rows["ds"] >= rows["first_open"])
-    rows["first"] = ~rows.duplicated(["unique_id", "cutoff", "ds", "live"])
+    rows["ours"] = ~rows["entry"].isin(others)
+    rows["first"] = rows["ours"] & ~rows.duplicated(["unique_id", "cutoff", "ds", "live", "ours"])
     outcome = "pnl" if kind == "var" else "y"
     rows[outcome] = np.nan
-    for key, own in rows.groupby("unique_id"):
+    for key, own in rows[rows["ours"]].groupby("unique_id"):
         markets = {name: published(each) for name, each in prices.get(key, {}).items()}
-        if series := markets.get(key):
-            own = own[own["unit"] == series.unit]
         if kind == "var":
             rows.loc[own.index, outcome] = _profits(own, ledger.holdings, markets)
-        elif series:
+        elif series := markets.get(key):
             rows.loc[own.index, outcome] = _prices(series, own["ds"], kind == "outlook")
     return rows[["unique_id", "ds", "cutoff", outcome, *names, *ABOUT]]
 

@@ -1,6 +1,6 @@
 """A desk's prices: the series of a long file, and the markets that a book holds or once held."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -48,21 +48,26 @@ def _runs_by_name(question: Question) -> dict[str, Run]:
     return runs
 
 
-def prices_of(question: Question, run: Run, ledger: Ledger) -> dict[str, History]:
-    """Load what a question's entries are scored on."""
+def prices_of(
+    question: Question, run: Run, ledger: Ledger, loaded: Mapping[str, History] | None = None
+) -> dict[str, History]:
+    """Load what a question's entries are scored on, apart from a book's ``loaded`` markets."""
     if not question.is_book:
         return {question.key: read_with_hedges(run)[0]}
     own = ledger.entries.index[ledger.entries["series"] == question.key]
     held = ledger.holdings["market"][ledger.holdings["entry"].isin(own)]
-    return _markets(question.request, set(held))
+    return _markets(question.request, set(held), loaded or {})
 
 
-def _markets(request: RiskRequest, held: Collection[str]) -> dict[str, History]:
+def _markets(
+    request: RiskRequest, held: set[str], loaded: Mapping[str, History]
+) -> dict[str, History]:
     """Load those of some markets that a book still has prices for, whatever it holds today."""
     curves = dict(request.curve or {})
     lacking = [name for name in held if name in INSTRUMENTS and name not in curves]
     if "" in curves and len(lacking) == 1:
         curves[lacking[0]] = curves[""]
+    held = held - loaded.keys()
     used = replace(
         request,
         curve={name: each for name, each in curves.items() if name in held},
@@ -70,4 +75,5 @@ def _markets(request: RiskRequest, held: Collection[str]) -> dict[str, History]:
             name: each for name, each in (request.drivers or {}).items() if name + SPOT in held
         },
     )
-    return load_fronts(used, 0) | {name + SPOT: each for name, each in load_drivers(used).items()}
+    spots = {name + SPOT: each for name, each in load_drivers(used).items()}
+    return {**loaded, **load_fronts(used, 0), **spots}

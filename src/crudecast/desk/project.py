@@ -132,8 +132,8 @@ def _content(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from None
     except ValueError as error:
         raise InputError(
-            f"{path} is not TOML in UTF-8: {error}. Text goes in quotes, and a path with"
-            " backslashes in single ones."
+            f"{path} is not TOML in UTF-8: {error}. Text goes in plain quotes, and a path with"
+            " backslashes in single ones. Retype a pasted line, whose spaces may not be plain."
         ) from None
 
 

@@ -16,9 +16,9 @@ TABLES = {"forecast": "ledger", "outlook": "outlooks", "var": "risk"}
 """The name of each scored kind's table."""
 
 
-def issued_tables(ledger: Ledger, prices: Prices) -> dict[str, pd.DataFrame]:
+def issued_tables(ledger: Ledger, prices: Prices, others: pd.Index) -> dict[str, pd.DataFrame]:
     """Give every forecast, outlook and value at risk, with its outcome where that is known."""
-    return {name: issued_table(ledger, kind, prices) for kind, name in TABLES.items()}
+    return {name: issued_table(ledger, kind, prices, others) for kind, name in TABLES.items()}
 
 
 def record_of(ledger: Ledger, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -51,17 +51,18 @@ def _scores(rows: pd.DataFrame, models: np.ndarray) -> dict[str, float]:
     return found | {"error_ratio": float(np.sqrt(ratio(*errors)))}
 
 
-def changes_of(ledger: Ledger, todays: Iterable[int]) -> pd.DataFrame:
+def changes_of(ledger: Ledger, todays: Iterable[int], others: pd.Index) -> pd.DataFrame:
     """Set today's entries beside the ones before them, so that a rerun shows the same."""
     return pd.DataFrame(
-        [row for number in todays for row in _changes(ledger, number)], columns=list(CHANGES)
+        [row for number in todays for row in _changes(ledger, number, others)],
+        columns=list(CHANGES),
     ).astype({"previous": float, "now": float, "previous_cutoff": "M8[s]"})
 
 
-def _changes(ledger: Ledger, number: int) -> Iterator[tuple]:
+def _changes(ledger: Ledger, number: int, others: pd.Index) -> Iterator[tuple]:
     entries, figures = ledger.entries, ledger.figures
     now, alike = entries.loc[number], ["kind", "series", "unit"]
-    same = entries[(entries[alike] == now[alike]).all(axis=1)]
+    same = entries[(entries[alike] == now[alike]).all(axis=1) & ~entries.index.isin(others)]
     revised = (same["cutoff"] == now["cutoff"]) & (same.index < number)
     earlier = same[(same["cutoff"] < now["cutoff"]) | revised].sort_values("cutoff", kind="stable")
     before = earlier.iloc[-1] if len(earlier) else None

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crudecast.api.book_markets import load_book
 from crudecast.api.briefing import run_brief
 from crudecast.api.desk_page import DeskPage, Stale
 from crudecast.api.requests import RunRequest
@@ -19,7 +18,9 @@ from crudecast.api.risk import run_risk
 from crudecast.api.run import Run
 from crudecast.api.verbs import verb
 from crudecast.book.positions import SPOT
+from crudecast.dates import day
 from crudecast.desk.entries import Issue
+from crudecast.desk.identity import of_other_series, unscored_notes
 from crudecast.desk.ledger import Entry, add_entries, check_ledger, read_ledger
 from crudecast.desk.prices import prices_of, separated
 from crudecast.desk.project import Project, Question, in_keys, project_path, read_project
@@ -31,6 +32,7 @@ from crudecast.feeds.cleaning import new_york_day
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.sharing import sharing_sources
 from crudecast.market.history import History
+from crudecast.notes import About, Note
 from crudecast.redaction import redacted
 from crudecast.report.files import PAGE_ENDINGS, check_destination
 
@@ -54,10 +56,10 @@ class _Morning:
         key, request = question.key, question.request
         if question.is_book:
             risk: Any = run_risk(run)
-            book = load_book(Run(request))[0]
             drivers = {name + SPOT: each for name, each in (request.drivers or {}).items()}
-            read = [(each, drivers.get(name, "")) for name, each in book.board.markets.items()]
-            self.entries.append(self._issue(question, read).of_book(risk, book))
+            markets = risk.book.board.markets
+            read = [(each, drivers.get(name, "")) for name, each in markets.items()]
+            self.entries.append(self._issue(question, read).of_book(risk))
             self.books[key] = risk
         else:
             brief: Any = run_brief(run)
@@ -73,6 +75,13 @@ class _Morning:
             self.stale[question.key] = stale
         live = question.request.as_of is None and not stale and len(real) == len(read)
         return Issue(question, downloads.now(), live)
+
+    def notes(self) -> Iterator[Note]:
+        for key, why in self.failed.items():
+            yield Note(f"{key} failed. {why}", About.FAILURE, name=key)
+        for key, (last, due) in self.stale.items():
+            words = f"{key} is stale: its last price is of {last}, and that of {due} is due."
+            yield Note(words, About.OLD_PRICE, name=key)
 
     @contextmanager
     def isolating(self, key: str) -> Iterator[None]:
@@ -105,22 +114,27 @@ def run_desk(run: Run[RunRequest]) -> DeskPage:
         ledger = read_ledger(project.ledger)
         prices = {k: {k: each.parts["Forecast"].histories[0]} for k, each in morning.briefs.items()}
         for question in (each for each in questions if each.is_book):
-            with suppress(InputError):  # The book has failed for the same reason.
-                prices[question.key] = prices_of(question, Run(question.request), ledger)
-    issued = issued_tables(ledger, prices)
-    record, changes = record_of(ledger, issued), changes_of(ledger, todays)
+            if risk := morning.books.get(question.key):
+                prices[question.key] = loaded = risk.book.board.markets
+                with suppress(InputError):  # Only a market that it no longer holds is lost.
+                    prices[question.key] = prices_of(question, run, ledger, loaded)
+    others = of_other_series(ledger, questions, prices)
+    issued = issued_tables(ledger, prices, others.index)
+    record, changes = record_of(ledger, issued), changes_of(ledger, todays, others.index)
     record = record[record["series"].isin([*morning.briefs, *morning.books])]
     today = max(map(morning.today, questions))
-    run.notes += [f"{key} failed. {why}" for key, why in morning.failed.items()]
-    run.notes += [
-        f"{key} is stale: its last price is of {each.last}, and that of {each.due} is due."
-        for key, each in morning.stale.items()
-    ]
+    title = f"Market note, {day(today)}"
+    samples = all(not each.is_book and is_sample(each.request.source) for each in questions)
+    if samples and morning.briefs:
+        # A sample's last day is long past, and is the only today that its page can have.
+        today = max(each.history.dates[-1] for each in morning.briefs.values()).astype("M8[D]")
+        title = f"Market note on sample prices, {day(today)}"
+    run.notes += [*morning.notes(), *unscored_notes(ledger, others)]
     tables = {"changes": changes, "record": record} | _sheets(morning.briefs, morning.books)
     answers = {name: getattr(morning, name) for name in ("briefs", "books", "failed", "stale")}
     page = run.result(
         DeskPage,
-        f"Desk, {today}",
+        title,
         frame=changes,
         tables=tables,
         changes=changes,

@@ -9,6 +9,7 @@ from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
 from crudecast.api.scoring import Scores, run_score, table_of
 from crudecast.api.verbs import verb
+from crudecast.desk.identity import of_other_series, unscored_notes
 from crudecast.desk.ledger import read_ledger
 from crudecast.desk.outcomes import ABOUT
 from crudecast.desk.prices import prices_of, separated
@@ -33,24 +34,24 @@ def score_ledger(run: Run[ScoreRequest]) -> LedgerScores:
     ledger, prices = read_ledger(project.ledger), {}
     if ledger.entries.empty:
         raise InputError(f"{project.ledger} has no entries yet. `crudecast run` makes them.")
+    questions = []
     with sharing_sources():
         for question, own in (pair for each in project.questions for pair in separated(each)):
+            questions.append(question)
             try:
                 prices[question.key] = prices_of(question, own, ledger)
             except InputError as error:
                 run.notes.append(f"{question.key}: {in_keys(error)}")
-    for (key, unit), _ in ledger.entries[ledger.entries["kind"] != "bill"].groupby(
-        ["series", "unit"]
-    ):
+    for key in ledger.entries["series"].unique():
         if key not in prices:
             run.notes.append(f"{key} is not scored, since {path.name} gives no prices for it.")
-        elif key in prices[key] and prices[key][key].unit != unit:
-            was = unit or "no stated unit"
-            run.notes.append(f"The entries of {key} in {was} are not scored: its unit has changed.")
-    tables = issued_tables(ledger, prices)
+    others = of_other_series(ledger, questions, prices)
+    run.notes += unscored_notes(ledger, others)
+    tables = issued_tables(ledger, prices, others.index)
     newest = ledger.entries.sort_values("cutoff", kind="stable")
     newest = newest.drop_duplicates(["series", "kind"], keep="last").sort_index()
-    tables |= {"record": record_of(ledger, tables), "changes": changes_of(ledger, newest.index)}
+    changes = changes_of(ledger, newest.index.difference(others.index), others.index)
+    tables |= {"record": record_of(ledger, tables), "changes": changes}
     if request.table in SCORE_TABLES:
         tables[request.table] = _scored(tables["ledger"], request.table)
     frame = tables[request.table]
@@ -65,6 +66,8 @@ def _scored(forecasts: pd.DataFrame, name: str) -> pd.DataFrame:
             rows.drop(columns=ABOUT[1:]).dropna(axis=1, how="all").assign(y=rows["y"])
         )
         found.append(table_of(board, name).assign(live=live))
+    if not found:
+        return forecasts[["unique_id", "live"]].head(0)
     return pd.concat([each for each in found if len(each)] or found, ignore_index=True)
 
 
