@@ -92,9 +92,10 @@ def test_a_book_is_loaded_once_and_may_be_named_for_its_market(desk, monkeypatch
     curve, loaded = by_rank(*moving_contracts("wti", 110)).rename_axis("date"), []
     monkeypatch.setattr(loading, "front_of", lambda *a: loaded.append(a) or front_of(*a))
     Path("book.csv").write_text("market,contract,lots\nwti,m2,5\n")
-    text = '[books.wti]\nbook = "book.csv"\ncurve = {wti = "a.csv"}\n'
+    text = '[books.wti]\nname = "Crude spreads"\nbook = "book.csv"\ncurve = {wti = "a.csv"}\n'
     desk("2021-02-02", curve, text + SERIES + 'column = "m9"', as_of="2021-01-27")
     assert len(loaded) == 1
+    assert "<h2>Crude spreads</h2>" in Path("desk.html").read_text()
     assert table("risk")["pnl"][0] == pytest.approx(5000 * curve["m2"].diff()["2021-01-28"])
 
 

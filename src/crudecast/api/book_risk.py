@@ -52,6 +52,7 @@ class BookRisk(BookBacktest):
     view = BookView
 
     book: Portfolio
+    name: str | None
     replay: Replay | None
     scenarios: tuple[Scenario, ...]
 
@@ -101,7 +102,8 @@ def run_book(run: Run[RiskRequest]) -> BookBacktest:
         "worst": stress.worst_stretches(book, (horizon, *_STRETCHES)),
     }
     run.notes += _expiry_notes(book, horizon)
-    fields |= {"book": book, "replay": request.replay, "scenarios": request.scenario or ()}
+    fields |= {"book": book, "name": request.name}
+    fields |= {"replay": request.replay, "scenarios": request.scenario or ()}
     every = tables | what_if | record.tables
     return run.result(BookRisk, f"Risk of {subject}", frame=frame, tables=every, **fields)
 

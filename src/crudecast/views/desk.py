@@ -40,7 +40,7 @@ class DeskView(MorningNote):
             said += [self._mover(), self._levels()]
         if not briefs:
             books = self.result.books.items()
-            said += [f"{name} has {risk_panels.at_risk(each)} at risk." for name, each in books]
+            said += [f"{self._name(key)} has {risk_panels.at_risk(b)} at risk." for key, b in books]
         return " ".join(filter(None, said)) or "There are no figures today."
 
     def blocks(self) -> Iterator[Block]:
@@ -61,7 +61,8 @@ class DeskView(MorningNote):
             elif money := list(market_panels.money(brief)):
                 yield from (Heading(brief.history.name), *money)
         for key, book in result.books.items():
-            yield from (Heading(key), *risk_panels.losses(book, risk_panels.book_named(book)))
+            yield Heading(self._name(key))
+            yield from risk_panels.losses(book, risk_panels.book_named(book))
             yield from (*map(Text, risk_panels.what_ifs(book)), *risk_panels.sources(book))
             yield from money_panels.changed(self._changes(key), {})
         if self.on_page and len(result.record):
@@ -102,6 +103,8 @@ class DeskView(MorningNote):
         return pd.DataFrame(list(rows), columns=["date", "kind"])
 
     def _name(self, key: str) -> str:
+        if key in self.result.books:
+            return self.result.books[key].name or key
         return self.result.briefs[key].history.name if key in self.result.briefs else key
 
     def _changes(self, key: str) -> pd.DataFrame:

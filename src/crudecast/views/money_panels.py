@@ -86,7 +86,7 @@ def exceedance(outlook: "Outlook", wide: bool) -> Iterator[Block]:
     ]
     one_in_ten = found.exceedance.iloc[:, -1].reindex([*found.exceedance.index, 10]).sort_index()
     dear = _a_unit(one_in_ten.interpolate("index")[10], outlook)
-    title = f"The chance of paying over {dear} is one in ten"
+    title = f"{'Hedged, the' if len(traces) > 1 else 'The'} chance of paying over {dear} is 10%"
     if found.budget is not None:
         traces.append(Trace("Budget", pd.Series([0, 100], [found.budget] * 2), "guide"))
     paid = wording.titled("Average price paid", bills.unit_price(outlook))
