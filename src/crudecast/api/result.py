@@ -16,6 +16,7 @@ from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.frozen import Frozen
 from crudecast.inputs import File, spare
 from crudecast.market.curve import Roll
+from crudecast.notes import Note
 from crudecast.redaction import redacted
 from crudecast.report.document import Chart, Document, Fan
 from crudecast.report.print_table import PrintTable
@@ -56,7 +57,7 @@ class Result(Frozen):
         facts = {name: redacted(fact) for name, fact in self.provenance.items()}
         object.__setattr__(self, "provenance", facts)
         object.__setattr__(self, "title", redacted(self.title))
-        object.__setattr__(self, "notes", [redacted(note) for note in self.notes])
+        object.__setattr__(self, "notes", [Note.of(note).redacted() for note in self.notes])
 
     @property
     def exit_status(self) -> int:
