@@ -15,6 +15,8 @@ from crudecast.api.verbs import verb
 from crudecast.engine import Model, Record
 from crudecast.evaluation.layout import forecast_table
 from crudecast.forecasters import registry
+from crudecast.forecasters.density.bands import Bands
+from crudecast.forecasters.point.auto import Auto
 from crudecast.forecasters.point.naive import BENCHMARK
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.market.history import History
@@ -105,7 +107,8 @@ def _walk(
     tables = [forecast_table(record, models, request.level) for record in records]
     histories = {record.history.name: record.history for record in records}
     board = WordedScoreboard(pd.concat(tables, ignore_index=True), benchmark, histories, True)
-    parts = next(iter(models.values())).family()
+    family = next(iter(models.values())).family()
+    parts = [each for each in family if not isinstance(each, Bands | Auto | PassThrough)]
     return (
         records,
         models,

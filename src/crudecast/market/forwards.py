@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from crudecast.arrays import Floats, Ints
+from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.contracts import fresh_rows
 from crudecast.market.expiry import expiry_dates
 from crudecast.market.history import CURVE, History
@@ -40,7 +41,9 @@ class Forwards:
             prices[own] = np.where(quoted & np.isnan(given), history.close, given)
         ranks, later = sorted(prices), history.calendar.after(history.dates[-1], steps + 1)
         days = np.append(history.dates, later).astype("M8[D]")
-        months = np.arange(days[0].astype("M8[M]") - 2, days[-1].astype("M8[M]") + 4)
+        months = np.arange(
+            days[0].astype("M8[M]") - 2 * ONE_MONTH, days[-1].astype("M8[M]") + 4 * ONE_MONTH
+        )
         ends = expiry_dates(history.calendar.market, months).astype(np.int64)
         clock = np.interp(days.astype(np.int64), ends, range(len(ends)))
         return cls(np.column_stack([prices[rank] for rank in ranks]), np.array(ranks), clock)

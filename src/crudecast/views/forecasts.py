@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from crudecast.dates import day
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.market.history import History
-from crudecast.report.document import Block, Fan, Heading, Table, Text
+from crudecast.notes import About
+from crudecast.report.document import Block, Fan, Heading, Panel, Table, Text
 from crudecast.views import evidence, findings, leads, verdicts, wording
-from crudecast.views.view import MOST_DETAILED, View
+from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.forecasting import Backtest, Forecast
@@ -53,7 +55,7 @@ class BacktestView(View):
         yield from evidence.split_tables(self.result.scoreboard, page_only=True)
 
 
-class ForecastView(View):
+class ForecastView(MarketNote):
     """For each series: the fan, the dated rows, the recent record and what the models found."""
 
     result: "Forecast"
@@ -86,16 +88,24 @@ class ForecastView(View):
                 yield wording.price_table(f"Forecast by {name}", frame.reset_index(), history)
                 verdict = result.scoreboard.standings[history.name, name]
                 yield Text(f"Recent record: {verdicts.sentence(verdict)}")
-            if not self.on_page:
-                yield from self.findings(history)
+            yield from self.findings(history)
+
+    def page_blocks(self) -> Iterator[Block]:
+        result = self.result
+        for index, history in enumerate(result.histories):
+            if len(result.histories) > 1:
+                yield from (Heading(history.name), Text(self._sentence(history)))
+            lead = result.leads[history.name]
+            bands = evidence.fan_frame(self._rows(history), result.models[0])
+            if index < MOST_DETAILED:
+                yield from (Panel(wide=True), leads.fan(lead, history, bands))
+            if index == 0:
+                yield from beside_fan(result, About.CURVE)
+            yield from (Panel(wide=True), _ranges(bands, history, bool(lead.proven)))
 
     def workings(self) -> Iterator[Block]:
-        histories = self.result.histories
-        for history in histories:
-            if len(histories) > 1:
-                yield Heading(history.name)
-            yield from self.findings(history)
-        yield from evidence.record_charts(self.result.scoreboard, histories[0].unit)
+        yield from super().workings()
+        yield from evidence.record_charts(self.result.scoreboard, self.result.histories[0].unit)
         yield from _searches(self.result)
         yield from evidence.score_tables(self.result.scoreboard)
 
@@ -120,11 +130,22 @@ class ForecastView(View):
         return self.result.frame[self.result.frame["unique_id"] == history.name].set_index("ds")
 
     def _sentence(self, history: History) -> str:
-        lead, label = self.result.leads[history.name], history.calendar.label
+        lead, label = self.result.leads[history.name], self.dating(history)
         said = [leads.last_price(lead, history, label), leads.likely(lead, history, label)]
-        said += [leads.record(lead), leads.level(lead, history, label)]
+        said += [leads.record(lead), leads.level(lead, history, label, not self.on_page)]
         said.append(findings.pending(self.result.found[history.name], history))
         return " ".join(filter(None, said))
+
+
+def _ranges(bands: pd.DataFrame, history: History, proven: bool) -> Table:
+    """Give each date's middle and ranges, under headings that need no key."""
+    columns = {"Date": list(map(day, bands.index))}
+    middle = [wording.price(each, history.close[-1]) for each in bands["centre"]]
+    columns["Forecast" if proven else "Middle"] = middle
+    for level in (name.removeprefix("lo-") for name in bands if name.startswith("lo-")):
+        ends = zip(bands[f"lo-{level}"], bands[f"hi-{level}"], strict=True)
+        columns[f"{level}% likely"] = [leads.span(*each, history) for each in ends]
+    return Table(wording.titled("The range for each date", history.unit), pd.DataFrame(columns))
 
 
 def _verdicts_and_scores(result: "Backtest | Scores", on_page: bool) -> Iterator[Block]:

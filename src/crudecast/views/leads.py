@@ -4,10 +4,13 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from crudecast.dates import day
 from crudecast.evaluation.comparisons import Verdict
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.market.history import History
+from crudecast.report.document import Fan
 from crudecast.views import wording
 from crudecast.views.wording import Dating
 
@@ -15,6 +18,12 @@ if TYPE_CHECKING:
     from crudecast.api.leads import Lead
 
 FEWEST_CASES = 20
+_PAST_ROWS = 60
+_RULES = {
+    "averaged-walk": "a quarter of the last move carries on",
+    "past-mean": "it goes back to its usual level",
+    "last-close": "the next average will be the last close",
+}
 
 
 def priced(value: float, history: History) -> str:
@@ -80,6 +89,16 @@ def level(lead: "Lead", history: History, dated: Dating, named: bool = True) -> 
         )
     if model == BENCHMARK:
         return "That range assumes no change in the price."
+    if lead.verdict.doubt:
+        return (
+            "Do not rely on it: its record is too good to be true, which points to a fault in the"
+            " prices or the model, such as smoothing."
+        )
+    if rule := _RULES.get(model if lead.verdict.naive else lead.verdict.hardest):
+        return (
+            f"The middle of that range is {priced(lead.end.price, history)}. Past forecasts did no"
+            f" better than the rule of thumb that {rule}."
+        )
     if model == "auto" and judged:
         return (
             "Where in that range it will end cannot be forecast: past forecasts did no better than"
@@ -91,6 +110,19 @@ def level(lead: "Lead", history: History, dated: Dating, named: bool = True) -> 
         f"{'The' if model == 'auto' else whose} forecast is"
         f" {priced(lead.end.price, history)}, but it"
         f" {record if judged else 'has too short a record to judge'}."
+    )
+
+
+def fan(lead: "Lead", history: History, bands: pd.DataFrame, year: bool = True) -> Fan:
+    """Draw the last prices and the ``bands`` by date, under the range that they come to."""
+    return Fan(
+        f"Likely to be {between(lead.low, lead.high, history)} on {day(lead.end.date, year)}",
+        history.unit,
+        pd.Series(history.close, history.dates).tail(_PAST_ROWS),
+        bands,
+        source=wording.source(history),
+        centre="Forecast" if lead.proven else "Middle",
+        band="range",
     )
 
 

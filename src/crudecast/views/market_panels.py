@@ -8,7 +8,7 @@ import pandas as pd
 
 from crudecast.dates import day, month
 from crudecast.notes import About
-from crudecast.report.document import Block, Chart, Fan, Panel, Text, Trace
+from crudecast.report.document import Block, Chart, Panel, Text, Trace
 from crudecast.views import (
     events,
     evidence,
@@ -16,14 +16,11 @@ from crudecast.views import (
     money_panels,
     outlook_panels,
     risk_panels,
-    wording,
 )
 from crudecast.views.view import beside, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.briefing import Brief
-
-_PAST_ROWS = 60
 
 
 def panels(brief: "Brief", changes: pd.DataFrame, *subjects: About) -> Iterator[Block]:
@@ -58,17 +55,8 @@ def money(brief: "Brief") -> Iterator[Block]:
 
 def _fan(brief: "Brief") -> Iterator[Block]:
     history, lead, forecast = brief.history, brief.lead, brief.forecast
-    between = leads.between(lead.low, lead.high, history)
-    yield Panel(wide=True)
-    yield Fan(
-        f"Likely to be {between} on {day(lead.end.date, brief.far)}",
-        history.unit,
-        pd.Series(history.close, history.dates).tail(_PAST_ROWS),
-        evidence.fan_frame(forecast.frame.set_index("ds"), forecast.models[0]),
-        source=wording.source(history),
-        centre="Forecast" if lead.proven else "Middle",
-        band="range",
-    )
+    bands = evidence.fan_frame(forecast.frame.set_index("ds"), forecast.models[0])
+    yield from (Panel(wide=True), leads.fan(lead, history, bands, brief.far))
     said = [f"A likely range is meant to hold the price {lead.level:g}% of the time."]
     said.append(leads.record(lead))
     if not brief.outlook:
