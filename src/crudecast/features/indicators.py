@@ -4,10 +4,11 @@ Definitions and windows are those of R's TTR package, except that SAR follows TA
 plain return. Ratios divide by a price's absolute value, so negative prices keep their meaning.
 Where a range or a volume is zero, an indicator takes its neutral value. Row t depends only on rows
 up to t, bit for bit, but recursive averages remember where their window began.
+
+TA-Lib is imported where it is used, since it loads Polars wherever that is installed.
 """
 
 import numpy as np
-import talib
 from numpy.typing import ArrayLike
 
 from crudecast.arrays import Bools, Floats
@@ -135,11 +136,15 @@ class _Bars:
 
     def true_range(self, rows: int) -> Floats:
         """Give Wilder's average true range."""
+        import talib
+
         return self.cleaned(talib.ATR(self.high, self.low, self.close, rows))
 
 
 def _from_closes(bars: _Bars) -> dict[str, Floats]:
     """MACD and TRIX are price moves, which unlike percentages stay sound across zero."""
+    import talib
+
     close = bars.close
     change = talib.MOM(close, 1)
     moved = bars.cleaned(change)
@@ -159,6 +164,8 @@ def _from_closes(bars: _Bars) -> dict[str, Floats]:
 
 
 def _from_ranges(bars: _Bars) -> dict[str, Floats]:
+    import talib
+
     high, low, close = bars.high, bars.low, bars.close
     ranges, top = bars.true_range(14), talib.MAX(high, 14)
     typical_moves = bars.cleaned(talib.MOM(high + low + close, 1))
@@ -174,6 +181,8 @@ def _from_ranges(bars: _Bars) -> dict[str, Floats]:
 
 
 def _from_volumes(bars: _Bars) -> dict[str, Floats]:
+    import talib
+
     high, low, close, volume = bars.high, bars.low, bars.close, bars.volume
     # TA-Lib's money flow takes the sign of the price, and its EMV repeats itself on an idle bar.
     flow = abs(high + low + close) * volume
@@ -208,9 +217,13 @@ def _ratio(top: Floats, bottom: Floats, neutral: float = 0.0) -> Floats:
 
 def _idle(values: Floats, rows: int) -> Bools:
     """Mark where the last ``rows`` values are all zero, which a running sum of them would blur."""
+    import talib
+
     return talib.SUM(abs(np.sign(values)), rows) == 0
 
 
 def _window_sum(values: Floats, rows: int) -> Floats:
     """Sum the last ``rows`` values, none of them negative."""
+    import talib
+
     return np.where(_idle(values, rows), 0.0, np.maximum(talib.SUM(values, rows), 0))

@@ -22,23 +22,20 @@ def recent_changes(
             since the target may already have followed part of it.
     """
     returns = Returns.of(history)
-    series = {name: _returns(history, name, spanning) for name in history.drivers}
+    series = dict(zip(history.drivers, _returns(history, spanning), strict=True))
     series = {TARGET: returns.values} | series if own else series
-    typical = returns.typical()
-    return {name: values / typical for name, values in with_lags(series, lags).items()}
+    return with_lags(series, lags, returns.typical())
 
 
 def gaps(history: History, half_life: float) -> dict[str, Floats]:
     """How far each driver has lately run ahead of the target, in typical returns."""
-    if not history.drivers:
+    if not (drivers := history.drivers):
         return {}
     returns = Returns.of(history)
-    own, typical, found = np.nancumsum(returns.values), returns.typical(), {}
-    for name, values in history.drivers.items():
-        ahead = np.nancumsum(_returns(history, name, spanning=True)) - own
-        ahead[np.isnan(values)] = np.nan
-        found[f"gap to {name}"] = (ahead - smooth(ahead, half_life)) / typical
-    return found
+    ahead = np.nancumsum(_returns(history, spanning=True), axis=1) - np.nancumsum(returns.values)
+    ahead[np.isnan(list(drivers.values()))] = np.nan
+    found = (ahead - smooth(ahead, half_life)) / returns.typical()
+    return {f"gap to {name}": values for name, values in zip(drivers, found, strict=True)}
 
 
 def driver_use(history: History, used: list[str]) -> dict[str, Any]:
@@ -56,15 +53,24 @@ def _lag_name(name: str, lag: int) -> str:
     return f"{name} (lag {lag + 1})"
 
 
-def _returns(history: History, name: str, spanning: bool) -> Floats:
-    held = history.held_drivers[name]
-    before = carried(held[:-1]) if spanning else held[:-1]
-    return Returns.from_moves(history.drivers[name], held - np.append(np.nan, before)).values
+def _returns(history: History, spanning: bool) -> list[Floats]:
+    """Each driver's returns."""
+    found = []
+    for prices, held in zip(history.drivers.values(), history.held_drivers.values(), strict=True):
+        moves = np.full(len(held), np.nan)
+        moves[1:] = held[1:] - (carried(held[:-1]) if spanning else held[:-1])
+        found.append(Returns.from_moves(prices, moves).values)
+    return found
 
 
-def with_lags(series: dict[str, Floats], lags: int) -> dict[str, Floats]:
-    return {
-        _lag_name(name, lag): np.append(np.full(lag, np.nan), values[: len(values) - lag])
-        for name, values in series.items()
-        for lag in range(lags)
-    }
+def with_lags(series: dict[str, Floats], lags: int, unit: Floats | float = 1) -> dict[str, Floats]:
+    """Name each series' value 0 to ``lags - 1`` rows before each row, over that row's ``unit``."""
+    if not series:
+        return {}
+    table = np.array(list(series.values()))
+    rows = table.shape[1]
+    lagged = np.full((len(series), lags, rows), np.nan)
+    for lag in range(min(lags, rows)):
+        lagged[:, lag, lag:] = table[:, : rows - lag]
+    names = (_lag_name(name, lag) for name in series for lag in range(lags))
+    return dict(zip(names, (lagged / unit).reshape(len(series) * lags, rows), strict=True))

@@ -1,12 +1,14 @@
 """Returns and their recent size, free of units and safe at zero and negative prices."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import njit
 
 from crudecast.arrays import Floats
-from crudecast.market.history import History
+from crudecast.market.history import History, changes_ahead
 
 MEMORY = 500
 """Rows after which the running averages here have all but forgotten how they started."""
@@ -26,6 +28,8 @@ _ROUNDING = 1e-12
 _LATEST = 5
 _FIRST_CAP = 0.25
 """The cap until there is a long-run mean to set it by."""
+_measured: WeakKeyDictionary[History, "Returns"] = WeakKeyDictionary()
+"""One prediction asks for its history's returns many times over."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +56,17 @@ class Returns:
     clock: Floats
     steps: Floats
 
+    def __post_init__(self) -> None:
+        for shared in (self.base, self.values, self.per_step, self.normal, self.clock):
+            shared.setflags(write=False)
+
     @classmethod
     def of(cls, history: History) -> "Returns":
         """Measure the target, with its rolls taken out."""
-        steps = history.steps.copy()
-        return cls(*_measure(np.abs(history.close), history.moves, steps), steps)
+        if history not in _measured:
+            steps = history.steps.copy()
+            _measured[history] = cls(*_measure(np.abs(history.close), history.moves, steps), steps)
+        return _measured[history]
 
     @classmethod
     def from_moves(cls, prices: Floats, moves: Floats) -> "Returns":
@@ -70,14 +80,14 @@ class Returns:
         return int(np.isfinite(self.per_step).cumsum().searchsorted(SETTLING_ROWS))
 
     def paced(self, changes: Floats) -> Floats:
-        """Rescale changes over 1..horizon rows, (rows, horizon), to as many steps.
+        """Rescale changes over 1..horizon rows, (newest rows, horizon), to as many steps.
 
         They are NaN where the price was stale throughout.
         """
         horizon = changes.shape[1]
-        padded = np.append(self.clock[1:], np.full(horizon, np.nan))
-        taken = np.lib.stride_tricks.sliding_window_view(padded, horizon) - self.clock[:, None]
-        return changes * np.sqrt(np.arange(1, horizon + 1) / np.where(taken > 0, taken, np.nan))
+        taken = changes_ahead(self.clock[len(self.clock) - len(changes) :], horizon)
+        taken[taken <= 0] = np.nan
+        return changes * np.sqrt(np.arange(1.0, horizon + 1) / taken)
 
     def size(self, half_life: float) -> Floats:
         """The recent mean absolute return of one step, never quite zero."""
@@ -85,10 +95,14 @@ class Returns:
 
     def recent(self, values: Floats, half_life: float) -> Floats:
         """As ``smooth``, but the past also fades over a gap."""
-        return _smooth(np.array(values), 0.5 ** (1 / half_life), self.steps)
+        return _smooth(np.array([values]), 0.5 ** (1 / half_life), self.steps)[0]
 
     def typical(self) -> Floats:
         """The absolute return to expect after each row: a blend of three memories."""
+        return self._typical.copy()
+
+    @cached_property
+    def _typical(self) -> Floats:
         return np.cbrt(self.size(8) * self.size(30) * self.size(120))
 
 
@@ -111,22 +125,26 @@ def from_moves(scaled: Floats, typical: float) -> Floats:
 
 
 def smooth(values: Floats, half_life: float) -> Floats:
-    """The exponentially weighted mean up to each row, passing over NaN."""
-    return _smooth(np.array(values, dtype=np.float64), 0.5 ** (1 / half_life), np.ones(len(values)))
+    """The exponentially weighted mean up to each place along the last axis, passing over NaN."""
+    means = np.array(values, dtype=np.float64, order="C")
+    _smooth(np.atleast_2d(means), 0.5 ** (1 / half_life), np.ones(means.shape[-1]))
+    return means
 
 
 @njit(cache=True, nogil=True)
-def _smooth(values: Floats, keep: float, steps: Floats) -> Floats:
-    total, weight, mean = 0.0, 0.0, np.nan
-    for i in range(len(values)):
-        if steps[i] > 1 and weight > 1:  # However long the gap, the past counts as one case.
-            weight = max(weight * keep ** (steps[i] - 1), 1.0)
-            total = mean * weight
-        if not np.isnan(values[i]):
-            total, weight = keep * total + values[i], keep * weight + 1
-            mean = total / weight
-        values[i] = mean
-    return values
+def _smooth(series: Floats, keep: float, steps: Floats) -> Floats:
+    """Smooth each of (series, rows) in place."""
+    for values in series:
+        total, weight, mean = 0.0, 0.0, np.nan
+        for i in range(len(values)):
+            if steps[i] > 1 and weight > 1:  # However long the gap, the past counts as one case.
+                weight = max(weight * keep ** (steps[i] - 1), 1.0)
+                total = mean * weight
+            if not np.isnan(values[i]):
+                total, weight = keep * total + values[i], keep * weight + 1
+                mean = total / weight
+            values[i] = mean
+    return series
 
 
 @njit(cache=True, nogil=True)

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from crudecast.arrays import Floats
 from crudecast.features.returns import CAP, Returns, smooth
 from crudecast.learners.scaling import standardise
 from crudecast.learners.standardiser import Standardiser
-from crudecast.market.history import History
+from crudecast.market.history import History, changes_ahead
 
 # These three were chosen by pinball loss on WTI and Brent; docs/benchmarks.md says on which years.
 TRAINING_ROWS = 8000
@@ -49,19 +48,18 @@ class VolatilityRegression:
 
         daily, ranges = np.abs(returns.per_step), _ranges(history, returns)
         daily = np.where(np.isfinite(ranges), (daily + ranges) / 2, daily)
-        totals = np.append(np.cumsum(np.where(np.isnan(daily), anchor, daily)), [np.nan] * horizon)
-        ahead = sliding_window_view(totals[1:], horizon) - totals[:-horizon, None]
+        ahead = changes_ahead(np.cumsum(np.where(np.isnan(daily), anchor, daily)), horizon)
         y = (ahead / np.arange(1, horizon + 1) / anchor[:, None])[first:]
         # A quiet spell followed by any move at all gives ratios that would swamp the rest.
         return cls(implied, standardiser, _gamma_regression(x, np.clip(y, 1e-3, CAP)))
 
-    def expected_moves(self, history: History) -> Floats:
-        """The absolute change to expect 1..horizon steps after each row, in price units."""
+    def expected_moves(self, history: History, first: int = 0) -> Floats:
+        """The absolute change to expect 1..horizon steps after each row from ``first`` on."""
         returns = Returns.of(history)
         anchor, inputs = _inputs(history, returns, self.implied)
-        factors = np.exp(_with_intercept(self.standardiser(inputs)) @ self.slopes)
+        factors = np.exp(self.slopes.T @ _with_intercept(self.standardiser(inputs[first:])).T).T
         steps = np.arange(1, factors.shape[1] + 1)
-        return (returns.base * anchor)[:, None] * factors * np.sqrt(steps)
+        return (returns.base * anchor)[first:, None] * factors * np.sqrt(steps)
 
 
 def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Floats, Floats]:
@@ -69,8 +67,8 @@ def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Flo
     anchor = returns.size(20)
     levels = [returns.size(half_life) for half_life in (2, 8, 30, 120)]
     levels.append(np.fmax(np.sqrt(returns.recent(returns.per_step**2, 3)), returns.normal / 20))
-    ranges = _ranges(history, returns)
     if "high" in history.columns:
+        ranges = _ranges(history, returns)
         levels += [
             np.maximum(returns.recent(ranges, life), returns.normal / 20) for life in (1, 4, 20)
         ]
@@ -79,7 +77,7 @@ def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Flo
     for name in implied:
         level = _log_positive(history.drivers[name])
         inputs += [level - np.log(anchor), level - smooth(level, 7), level - smooth(level, 120)]
-    return anchor, np.column_stack(inputs)
+    return anchor, np.array(inputs).T
 
 
 def _ranges(history: History, returns: Returns) -> Floats:
@@ -87,7 +85,7 @@ def _ranges(history: History, returns: Returns) -> Floats:
     if not {"high", "low"} <= history.columns.keys():
         return np.full(len(history), np.nan)
     high, low = history["high"], history["low"]
-    before = history.close - np.diff(history.held, prepend=np.nan)
+    before = history.close - np.append(np.nan, np.diff(history.held))
     span = np.where(high > low, np.maximum(high, before) - np.minimum(low, before), np.nan)
     span[np.isnan(returns.per_step)] = np.nan
     span /= np.sqrt(history.steps)
@@ -120,7 +118,7 @@ def _log_positive(values: Floats) -> Floats:
 
 
 def _with_intercept(x: Floats) -> Floats:
-    return np.column_stack([np.ones(len(x)), x])
+    return np.vstack([np.ones(len(x)), x.T]).T
 
 
 def _gamma_regression(x: Floats, y: Floats) -> Floats:
@@ -134,6 +132,6 @@ def _gamma_regression(x: Floats, y: Floats) -> Floats:
     # One case of a ratio of one stands in for a step that no row has reached.
     slopes[0] = np.log((np.nansum(y, axis=0) + 1) / (known.sum(axis=0) + 1))
     for _ in range(10):
-        surprise = np.nan_to_num(y * np.exp(-x @ slopes) - 1)
+        surprise = np.where(known, y * np.exp(-slopes.T @ x.T).T - 1, 0.0)
         slopes += np.clip(inverse @ (weighted @ surprise - penalty * slopes), -0.5, 0.5)
     return slopes

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +85,16 @@ class History:
         for values in (self.dates, *self.columns.values()):
             values.setflags(write=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Give the fields, without what was derived from them."""
+        state = self.__dict__.copy()
+        state.pop("held", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
     def __len__(self) -> int:
         return len(self.dates)
 
@@ -98,7 +109,12 @@ class History:
         if markets:
             markets = markets.upto(dates[-1]) if len(dates) else Markets()
         published = None if self.published is None else self.published[span]
-        return replace(self, dates=dates, columns=columns, markets=markets, published=published)
+        # Every cutoff makes several views, and those of read-only arrays need no ``__init__``.
+        view = object.__new__(History)
+        view.__dict__.update(
+            self.__getstate__(), dates=dates, columns=columns, markets=markets, published=published
+        )
+        return view
 
     def upto(self, cutoff: np.datetime64) -> "History":
         """View the rows dated ``cutoff`` or earlier."""
@@ -157,12 +173,13 @@ class History:
     @property
     def estimated(self) -> Bools:
         """Which rows are a bridge's estimates, and so never an outcome to score."""
-        return self.columns.get(ESTIMATED, np.zeros(len(self))) > 0
+        return self[ESTIMATED] > 0 if ESTIMATED in self.columns else np.zeros(len(self), bool)
 
     @property
     def moves(self) -> Floats:
         """Each row's change less its roll; NaN first, and on a roll of unknown size."""
-        changes = np.diff(self.close, prepend=np.nan)
+        changes = np.full(len(self), np.nan)
+        changes[1:] = self.close[1:] - self.close[:-1]
         if ROLL not in self.columns:
             return changes
         # Once a curve has shown the series to be no contract, it had no unknown rolls either.
@@ -183,15 +200,28 @@ class History:
         """
         if ROLL not in self.columns or not len(self):
             return self.close
-        to_come = np.append(np.nan_to_num(self.moves[1:]), 0.0)
-        return self.close[-1] - np.cumsum(to_come[::-1])[::-1]
+        moves = self.moves[:0:-1]
+        to_come = np.zeros(len(self))
+        to_come[-2::-1] = np.where(np.isnan(moves), 0.0, moves).cumsum()
+        return self.close[-1] - to_come
 
     def outcomes(self, horizon: int) -> Floats:
         """Changes from each row to 1..horizon rows later: (rows, horizon), NaN until known."""
-        padded = np.append(self.held, np.full(horizon, np.nan))
-        changes = np.lib.stride_tricks.sliding_window_view(padded[1:], horizon) - self.held[:, None]
+        changes = changes_ahead(self.held, horizon)
         return self._rounded(changes, self.close[:, None]) if ROLL in self.columns else changes
 
     @staticmethod
     def _rounded(changes: Floats, close: Floats) -> Floats:
-        return np.where(np.abs(changes) <= _ROUNDING * np.abs(close), 0.0, changes)
+        changes[np.abs(changes) <= _ROUNDING * np.abs(close)] = 0.0
+        return changes
+
+
+def changes_ahead(values: Floats, horizon: int) -> Floats:
+    """Give each row's change to 1..horizon rows later: (rows, horizon), NaN past the end.
+
+    Each step's column is contiguous, since NumPy is slow along a short axis.
+    """
+    padded = np.concatenate([values, np.full(horizon, np.nan)])
+    # As sliding_window_view, whose checks take longer than this subtraction.
+    later = np.ndarray((horizon, len(values)), float, padded[1:], strides=padded.strides * 2)
+    return (later - values).T

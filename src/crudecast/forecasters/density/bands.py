@@ -16,6 +16,7 @@ from crudecast.market.floors import height_above_zero, slowed, unslowed
 from crudecast.market.history import ESTIMATED, History
 
 TAILS = np.delete(GRID, MEDIAN)
+_SIDES = np.sign(TAILS - 0.5)
 _NEGLIGIBLE = 2.0**-36
 """A price that never moves keeps a volatility under this share of it, only to stay divisible."""
 FEWEST_ERRORS = 40
@@ -66,36 +67,38 @@ class Bands(Model):
 
 
 def _around_centre(offsets: Floats, history: History) -> Quantiles:
-    sides = np.sign(TAILS - 0.5)
-    distances = np.maximum(np.sort(offsets, axis=1) * sides, 0)
+    distances = np.maximum(np.sort(offsets, axis=1) * _SIDES, 0)
     if history.estimated[-1]:
         distances = np.hypot(distances, history[ESTIMATED][-1] * student(TAILS))
     centre = centres(history.tail(1))[0]
     distances[distances <= _NEGLIGIBLE * max(abs(history.close[-1]), _NEGLIGIBLE)] = 0
-    offsets = slowed(distances * sides, height_above_zero(history, centre)[:, None])
-    return Quantiles(centre[:, None] + np.insert(offsets, MEDIAN, 0, axis=1))
+    offsets = slowed(distances * _SIDES, height_above_zero(history, centre)[:, None])
+    bounds = centre[:, None] + offsets
+    return Quantiles(np.column_stack([bounds[:, :MEDIAN], centre, bounds[:, MEDIAN:]]))
 
 
 def centres(history: History) -> Floats:
     """The centre's forecasts, (rows, horizon), with no-change where it has none."""
-    rows = points(history["centre"])
+    rows = np.asfortranarray(points(history["centre"]))
     return np.where(np.isfinite(rows), rows, history.close[:, None])
 
 
 def errors(history: History, forecasts: Floats) -> Floats:
-    """Outcome minus forecast, (rows, horizon), as it would be with no floor, gap or stale price.
+    """Outcome minus forecast, (newest rows, horizon), as with no floor, gap or stale price.
 
     It is NaN until the outcome is known.
     """
-    missed = history.outcomes(forecasts.shape[1]) - (forecasts - history.close[:, None])
+    newest = history.tail(len(forecasts))
+    missed = newest.outcomes(forecasts.shape[1]) - (forecasts - newest.close[:, None])
     return Returns.of(history).paced(unslowed(missed, height_above_zero(history, forecasts)))
 
 
 def lacks_driver(history: History) -> np.ndarray:
     """Mark the rows at which a driver that was there shortly before is absent, or already spent."""
     lacking = history.estimated
-    rows = np.arange(len(history))
-    for values in history.drivers.values():
-        last_seen = np.maximum.accumulate(np.where(np.isnan(values), -np.inf, rows))
-        lacking |= np.isnan(values) & (rows - last_seen <= 60)
+    if drivers := history.drivers:
+        absent, rows = np.isnan(list(drivers.values())), np.arange(len(history))
+        absent = absent[absent.any(axis=1)]
+        last_seen = np.maximum.accumulate(np.where(absent, -np.inf, rows), axis=1)
+        lacking |= (absent & (rows - last_seen <= 60)).any(axis=0)
     return lacking
