@@ -22,15 +22,23 @@ _STUDENT = student(_GRID)
 _PRIOR_CASES = 3.0
 """A tail that holds this many errors counts as much as the Student's t that it leans on."""
 _SKILL_HALF_LIFE = 30
+_SKILL_ROWS = 250
+"""Older errors would hold 0.3% of the weight."""
 _NORMAL_ROWS = 2500
 
 
 class ConformalFit(Fit):
-    """The volatility model, each kind of event's effect, and each step's quantiles of scores."""
+    """The volatility model, each kind of event's effect, and each step's quantiles of scores.
+
+    Attributes:
+        ranks: Those of the newest scores among the ``quantiles``, (horizon, rows), up to ``date``.
+    """
 
     volatility: VolatilityRegression
     effects: dict[str, float]
     quantiles: Floats
+    ranks: Floats
+    date: np.datetime64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,10 +69,15 @@ class Conformal(Bands):
     def fit(self, history: History, job: Job) -> ConformalFit:
         volatility = VolatilityRegression.fit(history, job.horizon)
         effects = _event_effects(history, volatility.expected_moves(history)[:, 0])
-        scores, _ = _scores(volatility, effects, history)
+        scores, _ = _scores(volatility, effects, history, len(history))
         tables = np.array([_quantile_table(z, step) for step, z in enumerate(scores.T, 1)])
         return ConformalFit(
-            volatility=volatility, effects=effects, quantiles=tables, drivers=volatility.implied
+            volatility=volatility,
+            effects=effects,
+            quantiles=tables,
+            ranks=_ranks(scores[-MEMORY:], tables),
+            date=history.dates[-1],
+            drivers=volatility.implied,
         )
 
     def explain(self, fit: ConformalFit, history: History, job: Job) -> list[VolatilityReading]:
@@ -77,29 +90,41 @@ class Conformal(Bands):
         return [VolatilityReading(times_normal, moves[-1], inputs, due)]
 
     def offsets(self, fit: ConformalFit, history: History, job: Job) -> Floats:
-        scores, expected = _scores(fit.volatility, fit.effects, history.tail(2 * MEMORY))
+        # Only the rows whose outcomes were still open at the refit, or came later, are scored.
+        fresh = len(history) - history.dates.searchsorted(fit.date, "right") + job.horizon
+        recent, rows = history.tail(2 * MEMORY), min(fresh, MEMORY)
+        scores, expected = _scores(fit.volatility, fit.effects, recent, rows + _SKILL_ROWS)
+        ranks = np.hstack([fit.ranks[:, : -job.horizon], _ranks(scores[-rows:], fit.quantiles)])
         offsets = np.empty((job.horizon, len(TAILS)))
         for step, table in enumerate(fit.quantiles):
-            ranks = np.interp(scores[-MEMORY:, step], table, _GRID)
-            adapted = _adapted(ranks, TAILS, self.adaptation / (step + 1))
+            adapted = _adapted(ranks[step, -MEMORY:], TAILS, self.adaptation / (step + 1))
             offsets[step] = np.interp(adapted, _GRID, table)
         return offsets * expected[-1][:, None]
 
 
+def _ranks(scores: Floats, tables: Floats) -> Floats:
+    """Where each score falls in its step's table: (horizon, rows)."""
+    return np.array([np.interp(z, table, _GRID) for z, table in zip(scores.T, tables, strict=True)])
+
+
 def _scores(
-    volatility: VolatilityRegression, effects: dict[str, float], history: History
+    volatility: VolatilityRegression, effects: dict[str, float], history: History, rows: int
 ) -> tuple[Floats, Floats]:
-    """Errors over the size expected for each, and those sizes: both (rows, horizon)."""
-    moves = volatility.expected_moves(history)
+    """The newest rows' errors over the size expected for each, and those: both (rows, horizon)."""
+    newest, first = history.tail(rows), max(len(history) - rows, 0)
+    moves = volatility.expected_moves(history, first)
     steps = np.arange(1, moves.shape[1] + 1)
     for kind, effect in effects.items():
         # One day of the steps ahead has its variance changed.
-        moves *= np.sqrt(1 + (history[NEXT + kind][:, None] <= steps) * (effect**2 - 1) / steps)
-    missed = errors(history, centres(history))
-    expected = moves * _skill(history, missed / moves, moves)
+        within = newest[NEXT + kind] <= steps[:, None]
+        moves *= np.where(within.T, np.sqrt(1 + (effect**2 - 1) / steps), 1)
+    centre = centres(newest)
+    missed, expected = errors(history, centre), moves
+    if (centre != newest.close[:, None]).any():
+        expected = moves * _skill(history, missed / moves, moves)
     # A few wrong prices, or the first moves of a new regime, must not make the tails.
     scores = np.clip(missed / expected, -CAP, CAP)
-    scores[: Returns.of(history).settled] = np.nan
+    scores[: max(Returns.of(history).settled - first, 0)] = np.nan
     return scores, expected
 
 
@@ -113,20 +138,20 @@ def _event_effects(history: History, expected: Floats) -> dict[str, float]:
 
 
 def _skill(history: History, missed: Floats, moves: Floats) -> Floats:
-    """The centre's recent error as a share of no-change's, as known at each row."""
-    shares = np.ones_like(moves)
-    if (centres(history) == history.close[:, None]).all():
-        return shares
-    lacking = lacks_driver(history)[:, None]
-    unchanged = np.broadcast_to(history.close[:, None], moves.shape)
-    pairs = np.abs([missed, errors(history, unchanged) / moves])
+    """The centre's recent error as a share of no-change's, as known at each of the newest rows."""
+    lacking = lacks_driver(history)[-len(moves) :]
+    unchanged = np.tile(history.close[-len(moves) :], (moves.shape[1], 1)).T
     # The small addition keeps the share near one while prices stand still.
-    own, naive = np.where(lacking, np.nan, np.minimum(pairs, 20) + 0.01)
-    for step in range(1, moves.shape[1] + 1):
-        recent = [smooth(each[:-step, step - 1], _SKILL_HALF_LIFE) for each in (own, naive)]
-        shares[step:, step - 1] = np.nan_to_num(recent[0] / recent[1], nan=1)
+    sizes = np.minimum(np.abs([missed.T, (errors(history, unchanged) / moves).T]), 20) + 0.01
+    sizes[..., lacking] = np.nan
+    own, naive = (smooth(each, _SKILL_HALF_LIFE) for each in sizes)
+    shares = np.ones_like(moves)
+    for step, recent in enumerate(own / naive, 1):
+        shares[step:, step - 1] = recent[:-step]
+    shares[np.isnan(shares)] = 1
     # Skill that came from a driver is not there on a day when the driver is not.
-    return np.where(lacking, np.maximum(shares, 1), shares)
+    shares[lacking] = np.maximum(shares[lacking], 1)
+    return shares
 
 
 def _quantile_table(scores: Floats, step: int) -> Floats:
