@@ -110,7 +110,7 @@ def code_digest() -> bytes:
     """Digest the package and its numeric libraries' versions, so that no edit meets old rows."""
     digest = sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*")):
-        if path.suffix in (".py", ".csv"):
+        if path.suffix in (".py", ".csv", ".gz"):
             digest.update(path.read_bytes())
     for library in _NUMERIC_LIBRARIES:
         with suppress(PackageNotFoundError):

@@ -1,23 +1,34 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack
 from functools import lru_cache
+from statistics import median_low
 from typing import Any
 
 import loky
 from threadpoolctl import ThreadpoolController
 
+from crudecast.engine.model import Model
 from crudecast.engine.task import Outcome, Task
 from crudecast.errors import InputError, flag
+from crudecast.garbage import collect_seldom
 
 # Workers take a second or two to load their libraries, so shorter work never starts them.
 _WORTH_SECONDS = 4.0
+_SENDING_SECONDS = 0.01
+"""What a batch costs the client and scheduler, which must feed every core while it runs."""
+_LONGEST_BATCH_SECONDS = 2.0
+_LARGEST_BATCH, _LARGEST_UNTIMED_BATCH = 200, 4
+_MANY = 32
 _CONNECT_SECONDS = 5
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
@@ -38,8 +49,14 @@ class Workers:
         self._scheduler = scheduler
         self._executor: Executor | None = None
         self._exits = ExitStack()
-        self._seconds: list[float] = []
-        self.capacity = 4 * self._jobs
+        self._cores = self._jobs
+        self._latest: dict[Model, deque[float]] = defaultdict(lambda: deque(maxlen=9))
+        self._count, self._total, self._longest = 0, 0.0, 0.0
+
+    @property
+    def capacity(self) -> int:
+        """How many batches may be out at once: one at work on each core, and one to follow it."""
+        return 2 * self._cores
 
     def __enter__(self) -> "Workers":
         if self._scheduler is not None:
@@ -57,24 +74,48 @@ class Workers:
                 f" command again to resume, with fewer {flag('jobs')} if it recurs."
             )
 
-    def submit(self, task: Task, left: int) -> Future:
-        """Start a task, one of ``left`` that the walk still has to finish."""
+    def share(self, model: Model, left: int) -> float:
+        """Say how much of a batch a task fills, when the walk has ``left`` to finish.
+
+        Batches shrink as the work runs out, so that cores end together (guided self-scheduling).
+        """
+        if self._executor is None:
+            return 1.0
+        if not (latest := self._latest.get(model)):
+            # It may be a long one, so it goes alone unless there are many for each core.
+            return 1.0 if left < _MANY * self._cores else 1 / _LARGEST_UNTIMED_BATCH
+        seconds = max(self._expected(left) / self.capacity, self._cores * _SENDING_SECONDS)
+        return max(median_low(latest) / min(seconds, _LONGEST_BATCH_SECONDS), 1 / _LARGEST_BATCH)
+
+    def submit(self, batch: Sequence[Task], left: int) -> Future:
+        """Start some tasks, of ``left`` that the walk still has to finish."""
         if self._executor is None and self._jobs > 1 and self._expected(left) > _WORTH_SECONDS:
             self._executor = loky.get_reusable_executor(
                 self._jobs, timeout=30, initializer=_start_worker, env=_WORKER_ENVIRONMENT
             )
+        if self._scheduler is not None and self._executor is not None:
+            from distributed.protocol.pickle import dumps
+
+            # Dask would search the tasks for futures, and its scheduler unpack and repack them.
+            return self._executor.submit(_run_pickled, dumps(batch))
         if self._executor is not None:
-            return self._executor.submit(_run, task)
-        started = time.perf_counter()
+            return self._executor.submit(_run, batch)
         future: Future = Future()
-        future.set_result(_run(task))
-        self._seconds.append(time.perf_counter() - started)
+        future.set_result(_run(batch))
         return future
+
+    def outcomes(self, batch: Sequence[Task], future: Future) -> list[Outcome]:
+        """Collect a finished batch, and learn how long such tasks take."""
+        outcomes, times = future.result()
+        for task, seconds in zip(batch, times, strict=True):
+            self._latest[task.model].append(seconds)
+        self._count, self._total = self._count + len(times), self._total + sum(times)
+        self._longest = max(self._longest, *times)
+        return outcomes
 
     def _expected(self, left: int) -> float:
         """Guess the seconds to come from the tasks so far, less the one that loaded libraries."""
-        count = len(self._seconds) - 1
-        return left * (sum(self._seconds) - max(self._seconds)) / count if count > 0 else 0.0
+        return left * (self._total - self._longest) / max(self._count - 1, 1)
 
     def _cluster(self) -> Executor:
         client = self._scheduler
@@ -87,7 +128,7 @@ class Workers:
                 f"The Dask scheduler at {client.scheduler.address} has no workers."
                 f" Start one with `dask worker ADDRESS`, or leave out {flag('scheduler')}."
             ) from None
-        self.capacity = 4 * sum(client.nthreads().values())
+        self._cores = sum(client.nthreads().values())
         executor = client.get_executor(pure=False)
         self._exits.callback(executor.shutdown, wait=False)
         return executor
@@ -117,15 +158,25 @@ def _start_worker() -> None:
             time.sleep(1)
         os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, args=(os.getppid(),), daemon=True).start()
 
 
-def _run(task: Task) -> Outcome:
+def _run(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:
     import scipy.linalg  # noqa: F401  Its own BLAS must be loaded before it can be limited.
 
-    with _thread_pools(len(sys.modules)).limit(limits=1):
-        return task.run()
+    outcomes, times = [], []
+    for task in batch:
+        started = time.perf_counter()
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            outcomes.append(task.run())
+        times.append(time.perf_counter() - started)
+    return outcomes, times
+
+
+def _run_pickled(batch: bytes) -> tuple[list[Outcome], list[float]]:
+    return _run(pickle.loads(batch))
 
 
 @lru_cache(maxsize=1)

@@ -46,9 +46,8 @@ class Record:
         if model not in self._rows:
             return np.full((len(cutoffs), self.job.horizon), np.nan)
         held, span = self._rows[model], self.spans[model]
-        rows = np.full((len(cutoffs), *held.shape[1:]), np.nan)
-        inside = (span.start <= cutoffs) & (cutoffs < span.stop)
-        rows[inside] = held[cutoffs[inside] - span.start]
+        rows = held.take(cutoffs - span.start, axis=0, mode="clip")
+        rows[(cutoffs < span.start) | (cutoffs >= span.stop)] = np.nan
         return rows
 
     def latest(self, model: Model) -> Any:
@@ -74,21 +73,19 @@ class Record:
         columns = {name: self.rows(need, seen) for name, need in needs.items()}
         for name, rows in columns.items():
             # Another model may have asked for older rows, which must not change this one.
-            rows[seen < reach.first_recorded(name, span.refit)] = np.nan
-        history = self.history
-        markets = history.markets.since(history.dates[start]) if reach.markets else Markets()
-        history = replace(history, markets=markets).rows(start, span.last + 1).with_columns(columns)
+            rows[: max(reach.first_recorded(name, span.refit) - start, 0)] = np.nan
+        whole = self.history
+        markets = whole.markets.since(whole.dates[start]) if reach.markets else Markets()
+        history = replace(whole, markets=markets).rows(start, span.last + 1).with_columns(columns)
         return Task(model, self.job, history, span.refit - start, (cutoffs - start).tolist())
 
-    def add(self, model: Model, span: RefitSpan, task: Task, outcome: Outcome) -> None:
+    def add(self, model: Model, span: RefitSpan, cutoffs: Ints, outcome: Outcome) -> None:
         """File a finished task."""
-        rows = np.array([outcome.rows[cutoff] for cutoff in task.cutoffs], dtype=np.float64)
-        covered = self.spans[model]
+        rows, covered = outcome.rows, self.spans[model]
         if len(rows):
             if model not in self._rows:
                 self._rows[model] = np.full((len(covered), *rows.shape[1:]), np.nan)
-            offset = span.refit - task.refit - covered.start
-            self._rows[model][np.add(task.cutoffs, offset)] = rows
+            self._rows[model][cutoffs - covered.start] = rows
         if span.last == covered[-1]:
             self.fits[model] = outcome.fit
         notes = [*outcome.fit.notes, *outcome.failures]

@@ -1,18 +1,17 @@
 """A task: one model from one refit to the next. It is pure, so it runs anywhere and is cached."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
 
 from crudecast.arrays import Floats
-from crudecast.engine.cache import Cache, code_digest
+from crudecast.engine.cache import Cache
 from crudecast.engine.forecasts import Forecast, Scenarios
+from crudecast.engine.keys import cacheable, digests, subject
 from crudecast.engine.model import Failure, Fit, Job, Model, seeded
-from crudecast.engine.settings import parts
 from crudecast.errors import InputError
 from crudecast.market.history import History
 
@@ -21,10 +20,10 @@ _NUMERIC_FAILURES = (ArithmeticError, np.linalg.LinAlgError)
 
 
 class Outcome(NamedTuple):
-    """A task's fit, its rows by cutoff, and what failed on the way."""
+    """A task's fit, a row for each of its cutoffs, and what failed on the way."""
 
     fit: Fit
-    rows: dict[int, Floats]
+    rows: Floats
     failures: Sequence[str] = ()
 
 
@@ -48,11 +47,6 @@ class Task:
     rows: dict[int, Floats] = field(default_factory=dict)
     _failures: list[str] = field(default_factory=list)
 
-    @property
-    def finished(self) -> bool:
-        """Whether nothing is left to compute."""
-        return self.fit is not None and len(self.rows) == len(self.cutoffs)
-
     def run(self) -> Outcome:
         """Compute what is missing. The model sees no row later than the one it is asked about."""
         try:
@@ -66,7 +60,7 @@ class Task:
             rows[cutoff] = (
                 forecast.quantiles() if isinstance(forecast, Scenarios) else forecast
             ).values
-        return Outcome(fit, rows, self._failures)
+        return Outcome(fit, np.array([rows[each] for each in self.cutoffs], float), self._failures)
 
     def forecast(self, fit: Fit, cutoff: int) -> Forecast:
         """Predict one cutoff, from a view that ends there."""
@@ -86,20 +80,22 @@ class Task:
             raise InputError(f"{model.name} returned {kind}. Write `gives = {kind}` in its class.")
         return found
 
-    def recall(self, cache: Cache, with_fit: bool = True) -> None:
-        """Take each row that saw the same data from the cache, and the fit.
+    def recall(self, cache: Cache, with_fit: bool = True) -> Outcome | None:
+        """Take the fit from the cache, and each row that saw the same data. If that is all, finish.
 
         Args:
             with_fit: Whether the fit is wanted for itself. If not, and no row is missing, its
                 notes will do.
         """
         if not self._cacheable:
-            return
+            return None
         known, notes = self._stored_rows(cache)
         seen = {cutoff: self._digests[cutoff - self.refit] for cutoff in self.cutoffs}
         self.rows = {cutoff: known[digest] for cutoff, digest in seen.items() if digest in known}
-        whole = self.rows and len(self.rows) == len(self.cutoffs)
-        self.fit = Fit(notes=notes) if whole and not with_fit else cache.load(self._key)
+        whole = len(self.rows) == len(self.cutoffs)
+        notes_will_do = whole and self.rows and not with_fit
+        self.fit = Fit(notes=notes) if notes_will_do else cache.load(self._key)
+        return Outcome(self.fit, np.array([*self.rows.values()])) if self.fit and whole else None
 
     def remember(self, cache: Cache, outcome: Outcome) -> None:
         """Add a run's results to the cache, keeping the fit's other rows."""
@@ -107,16 +103,17 @@ class Task:
             return
         if self.fit is None:
             cache.store(self._key, outcome.fit)
-        if outcome.rows:
+        if self.cutoffs:
             known, _ = self._stored_rows(cache)
-            known |= {self._digests[at - self.refit]: row for at, row in outcome.rows.items()}
-            digests = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), -1)
+            for cutoff, row in zip(self.cutoffs, outcome.rows, strict=True):
+                known[self._digests[cutoff - self.refit]] = row
+            names = np.frombuffer(b"".join(known), np.uint8).reshape(len(known), -1)
             rows = np.array(list(known.values()))
-            cache.store(f"{self._key}-rows", [digests, rows, outcome.fit.notes])
+            cache.store(f"{self._key}-rows", [names, rows, outcome.fit.notes])
 
     def _stored_rows(self, cache: Cache) -> tuple[dict[bytes, Floats], list[str]]:
-        digests, rows, notes = cache.load(f"{self._key}-rows") or ([], [], [])
-        return dict(zip(map(bytes, digests), rows, strict=True)), notes
+        names, rows, notes = cache.load(f"{self._key}-rows") or ([], [], [])
+        return dict(zip(map(bytes, names), rows, strict=True)), notes
 
     @cached_property
     def _seeded(self) -> Job:
@@ -124,12 +121,7 @@ class Task:
 
     @cached_property
     def _cacheable(self) -> bool:
-        # No digest could follow all that outside code imports or reads, so it always runs afresh.
-        found = list(parts(self.model))
-        found += [getattr(part, each.name) for part in found for each in fields(part)]
-        owners = (getattr(each, "__module__", None) or type(each).__module__ for each in found)
-        plain = (owner.partition(".")[0] in ("crudecast", "builtins") for owner in owners)
-        return all(plain) and not any(map(callable, found))
+        return cacheable(self.model)
 
     @property
     def _key(self) -> str:
@@ -138,20 +130,4 @@ class Task:
     @cached_property
     def _digests(self) -> list[bytes]:
         """For the refit row and each later one, a digest of all that the model has then seen."""
-        seen = {"": self.history, **self.history.markets}
-        about = {name: (each.calendar, list(each.columns)) for name, each in seen.items()}
-        running = sha256(code_digest() + repr((self.model, self.job, about)).encode())
-        moments, news = self.history.dates[self.refit :], []
-        for history in seen.values():
-            arrays = [history.dates.view(np.float64), history.known.view(np.float64)]
-            arrays += [
-                each.reshape(len(each), -1 if len(each) else 1) for each in history.columns.values()
-            ]
-            ends = history.known.searchsorted(moments, "right")
-            news.append(np.split(np.column_stack(arrays), ends)[:-1])
-        digests = []
-        for tables in zip(*news, strict=True):
-            for table in tables:
-                running.update(table.tobytes() + b"|")
-            digests.append(running.digest()[:16])
-        return digests
+        return digests(subject((self.model, self.job), self.history), self.history, self.refit)

@@ -1,30 +1,21 @@
 """The one loop through time. A backtest is a walk, and so is a forecast."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from heapq import heappop, heappush
+from queue import SimpleQueue
 
-import numpy as np
-
+from crudecast.engine.archive import Archive
 from crudecast.engine.cache import Cache
 from crudecast.engine.executors import Workers
 from crudecast.engine.model import Model
+from crudecast.engine.plan import Node, plan
 from crudecast.engine.record import Record
-from crudecast.engine.schedule import RefitSpan, refit_spans
 from crudecast.engine.task import Outcome, Task
 
 Progress = Callable[[int, int], None]
 """Told how many tasks are finished, and how many there are."""
-
-
-class Node(NamedTuple):
-    """One model over one refit span of one series."""
-
-    record: Record
-    model: Model
-    span: RefitSpan
 
 
 def walk(
@@ -40,84 +31,62 @@ def walk(
     Args:
         fit_only: Further models to fit for the last cutoff, so that ``Record.latest`` can ask them.
     """
-    graph = {n: waits for each in records for n, waits in plan(each, models, fit_only).items()}
-    needed = {need for needs in _needs([*models, *fit_only]).values() for need in needs}
+    graph, archives = {}, {}
+    for record in records:
+        graph |= (own := plan(record, models, fit_only))
+        archives[record] = Archive(cache, record, list(own))
     order = TopologicalSorter(graph)
     order.prepare()
-    ready: deque[Node] = deque()
-    running: dict[Future, tuple[Node, Task]] = {}
+    # Tasks that others wait for go before those that end a chain, so that no core idles.
+    turns = {node: (-node.depth, place) for place, node in enumerate(graph)}
+    ready: list[tuple[tuple[int, int], Node]] = []
+    running: dict[Future, dict[Node, Task]] = {}
+    done: SimpleQueue[Future] = SimpleQueue()
     finished = 0
 
-    def task_of(node: Node) -> Task:
-        record, model, span = node
-        cutoffs = np.arange(span.first, span.last + 1)
-        if model not in needed:
-            cutoffs = np.intersect1d(
-                cutoffs, record.cutoffs[: None if model in models else 0], True
-            )
-        task = record.task(model, span, cutoffs)
-        if cache:
-            task.recall(cache, with_fit=span.last == record.spans[model][-1])
-        return task
-
-    def finish(node: Node, task: Task, outcome: Outcome) -> None:
+    def finish(node: Node, outcome: Outcome) -> None:
         nonlocal finished
-        node.record.add(node.model, node.span, task, outcome)
+        node.record.add(node.model, node.span, node.cutoffs, outcome)
+        archives[node.record].add(node, outcome)
         order.done(node)
         finished += 1
         if progress:
             progress(finished, len(graph))
 
+    def next_batch() -> dict[Node, Task]:
+        """Finish the ready tasks that the cache can answer, until the others fill a batch."""
+        batch: dict[Node, Task] = {}
+        filled = 0.0
+        while ready:
+            share = workers.share(ready[0][1].model, len(graph) - finished)
+            if batch and filled + share > 1:
+                break
+            _, node = heappop(ready)
+            if found := archives[node.record].recall(node):
+                finish(node, found)
+                continue
+            task = node.record.task(node.model, node.span, node.cutoffs)
+            if cache and (found := task.recall(cache, with_fit=node.newest)):
+                finish(node, found)
+            else:
+                batch[node], filled = task, filled + share
+        return batch
+
     with workers:
         while order.is_active():
-            ready.extend(order.get_ready())
-            if ready and len(running) < workers.capacity:
-                node = ready.popleft()
-                task = task_of(node)
-                if task.fit and task.finished:
-                    finish(node, task, Outcome(task.fit, task.rows))
-                else:
-                    running[workers.submit(task, len(graph) - finished)] = node, task
-                done = {future for future in running if future.done()}
+            for node in order.get_ready():
+                heappush(ready, (turns[node], node))
+            if ready and len(running) < workers.capacity and done.empty():
+                if batch := next_batch():
+                    future = workers.submit(list(batch.values()), len(graph) - finished)
+                    running[future] = batch
+                    future.add_done_callback(done.put)
             else:
-                done = wait(running, return_when=FIRST_COMPLETED).done
-            for future in done:
-                node, task = running.pop(future)
-                if cache:
-                    task.remember(cache, future.result())
-                finish(node, task, future.result())
+                batch = running.pop(future := done.get())
+                outcomes = workers.outcomes(list(batch.values()), future)
+                for (node, task), outcome in zip(batch.items(), outcomes, strict=True):
+                    if cache:
+                        task.remember(cache, outcome)
+                    finish(node, outcome)
     if cache:
         cache.trim()
-
-
-def plan(
-    record: Record, models: Sequence[Model], fit_only: Sequence[Model] = ()
-) -> dict[Node, list[Node]]:
-    """Work back from the cutoffs asked for to every fit needed, and what each waits for."""
-    upstream_first = list(TopologicalSorter(_needs([*models, *fit_only])).static_order())
-    last = int(record.cutoffs[-1])
-    wanted = dict.fromkeys(fit_only, last) | dict.fromkeys(models, int(record.cutoffs[0]))
-    nodes: dict[Model, list[Node]] = {model: [] for model in upstream_first}
-    for model in reversed(upstream_first):
-        reach = model.reach(record.job)
-        first = wanted.get(model, last + 1)
-        if own := refit_spans(record.history, model.refit, reach.minimum - 1, first, last):
-            nodes[model] = [Node(record, model, span) for span in own]
-            record.spans[model] = range(own[0].first, last + 1)
-            for name, need in model.needs_on(record.history).items():
-                wanted[need] = min(wanted.get(need, last), reach.first_recorded(name, own[0].refit))
-
-    graph: dict[Node, list[Node]] = {node: [] for m in upstream_first for node in nodes[m]}
-    for model in upstream_first:
-        reach = model.reach(record.job)
-        for name, need in model.needs_on(record.history).items():
-            ends = np.array([node.span.last for node in nodes[need]])
-            for node in nodes[model]:
-                first = reach.first_recorded(name, node.span.refit)
-                low, high = ends.searchsorted([first, node.span.last])
-                graph[node] += nodes[need][low : high + 1]
-    return graph
-
-
-def _needs(models: Iterable[Model]) -> dict[Model, list[Model]]:
-    return {each: list(each.needs().values()) for model in models for each in model.family()}
