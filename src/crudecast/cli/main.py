@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack
 from inspect import Signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -15,6 +15,7 @@ from crudecast.api.options import Request
 from crudecast.cli.commands import EXAMPLES, arguments, parameters
 from crudecast.cli.exits import Commands, status_of
 from crudecast.errors import InputError, unknown
+from crudecast.garbage import collect_seldom
 from crudecast.inputs import reserving, same_file
 from crudecast.redaction import plain
 
@@ -22,6 +23,19 @@ if TYPE_CHECKING:
     from crudecast.api.result import Result
 
 _FORMATS = ("text", "json", "csv", "markdown", "latex")
+
+
+class _Screen(NamedTuple):
+    """Where the text goes."""
+
+    terminal: bool
+    colour: bool
+    width: int
+
+    @classmethod
+    def of_output(cls) -> "_Screen":
+        terminal, columns = sys.stdout.isatty(), shutil.get_terminal_size().columns
+        return cls(terminal, terminal and not os.environ.get("NO_COLOR"), min(max(columns, 40), 80))
 
 
 def _examples(*lines: str) -> str:
@@ -57,7 +71,7 @@ def _root(
 
 def _register(request: type[Request]) -> None:
     def call(**typed: Any) -> None:
-        raise typer.Exit(_run(request.command, arguments(request, typed)))
+        raise typer.Exit(_run(request, arguments(request, typed)))
 
     declared = list(parameters(request))
     call.__signature__ = Signature(declared)  # type: ignore[attr-defined]
@@ -70,14 +84,22 @@ for _request in EXAMPLES:
     _register(_request)
 
 
-def _run(name: str, given: dict[str, Any]) -> int:
+def _run(request: type[Request], given: dict[str, Any]) -> int:
+    from crudecast.cli.answers import Answer, Question
+
+    form, screen = given.pop("format", "text"), _Screen.of_output()
+    if form not in _FORMATS:
+        raise unknown("format", form, _FORMATS)
+    question = Question(request, given, (form, screen))
+    if known := question.recall():
+        _print(known.text, known.notes)
+        return known.status
+
     from crudecast.report import files
 
-    output, report, form = (given.pop(key, None) for key in ("output", "report", "format"))
+    output, report = given.pop("output", None), given.pop("report", None)
     chart = given.pop("chart", None)
     files.check_chart(chart, output)
-    if form is not None and form not in _FORMATS:
-        raise unknown("format", form, _FORMATS)
     if output:
         files.check_destination(Path(output))
     if report:
@@ -85,11 +107,16 @@ def _run(name: str, given: dict[str, Any]) -> int:
     if output and report and _one_file(output, report):
         raise InputError(f"--output {output} and --report {report} are one file. Name two.")
     with reserving(filter(None, (output, report))):
-        result = getattr(crudecast, name)(**given)
+        result = getattr(crudecast, request.command)(**given)
+
+    def answer() -> None:
+        text = _text(result, form, screen).rstrip("\n")
+        _print(text, result.notes)
+        question.remember(Answer(text, result.notes, result.exit_status), result.inputs)
 
     # Each runs even if another fails. The last added goes first, so no file waits on a pager.
     with ExitStack() as deliveries:
-        deliveries.callback(_print, result, form or "text")
+        deliveries.callback(answer)
         if report:
             deliveries.callback(result.report, report)
         if output:
@@ -101,27 +128,26 @@ def _one_file(first: str, second: str) -> bool:
     return os.path.realpath(first) == os.path.realpath(second) or same_file(first, second)
 
 
-def _print(result: "Result", form: str) -> None:
-    text = _text(result, form).rstrip("\n")
-    if form == "csv" and sys.stdout.isatty():  # A program that reads it needs the names unchanged.
-        text = "\n".join(map(plain, text.split("\n")))
+def _print(text: str, notes: list[str]) -> None:
     print(text, flush=True)
-    for note in result.notes:
+    for note in notes:
         print(f"Note: {note}", file=sys.stderr)
 
 
-def _text(result: "Result", form: str) -> str:
+def _text(result: "Result", form: str, screen: _Screen) -> str:
     from crudecast.report import files, terminal
 
     if form == "text":
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        width = min(shutil.get_terminal_size().columns, 80)
-        return terminal.render(result.document(), max(width, 40), colour)
+        return terminal.render(result.document(), screen.width, screen.colour)
     if form == "json":
         return files.as_json(result.document(), result.exported)
-    return result.to_text(form)
+    text = result.to_text(form)
+    if form == "csv" and screen.terminal:  # A program that reads it needs the names unchanged.
+        return "\n".join(map(plain, text.split("\n")))
+    return text
 
 
 def main() -> None:
     """Run the command line."""
+    collect_seldom()
     sys.exit(status_of(lambda: app(prog_name="crudecast")))
