@@ -3,6 +3,7 @@
 import sys
 import time
 from collections import deque
+from functools import cache
 
 from numba.core import event
 
@@ -18,7 +19,7 @@ class ProgressLine(event.Listener):
         self._started = time.monotonic()
         self._due = self._started + _QUIET_SECONDS
         self._recent: deque[tuple[float, int]] = deque()
-        self._drawn = self._compiling = False
+        self._drawn = False
 
     def __call__(self, done: int, total: int) -> None:
         now = time.monotonic()
@@ -47,12 +48,16 @@ class ProgressLine(event.Listener):
 
     def on_start(self, _: event.Event) -> None:
         """Announce Numba's compilation, which happens only when its disk cache misses."""
-        if not self._compiling:
-            print("Compiling kernels. This happens once for an install.", file=sys.stderr)
-        self._compiling = True
+        _announce_compiling()
 
     def on_end(self, _: event.Event) -> None:
         """Numba's listeners must have this method."""
+
+
+@cache
+def _announce_compiling() -> None:
+    """Say it once in a process, however many walks and kernels there are."""
+    print("Compiling kernels that no earlier run needed. Later runs reuse them.", file=sys.stderr)
 
 
 def _duration(seconds: float) -> str:
