@@ -1,6 +1,9 @@
 """Every command and its library function, cold and cached, on three sizes of file.
 
-Usage: python -m benchmarks.commands [commands] [scaling]
+Usage: python -m benchmarks.commands PART... [FILE]
+
+The parts are commands, scaling, drivers and desk, and rivals and cores, which take Brent futures
+as FILE.
 """
 
 import json
@@ -67,17 +70,17 @@ def commands(folder):
         for name, options in QUESTIONS.items():
             source = table if name == "score" else prices
             options = {"data": str(prices)} if name == "score" else options
-            command = cold_and_cached(["-m", "crudecast", name, source, *flags(options)])
+            typed = cold_and_cached(["-m", "crudecast", name, source, *flags(options)])
             library = cold_and_cached(["-c", CALL, name, source, json.dumps(options)])
             rows.append(
                 {
                     "command": name,
                     "rows": f"{size:,}",
-                    "command, cold": f"{command[0].seconds:.1f}",
-                    "cached": f"{command[1].seconds:.1f}",
+                    "command, cold": f"{typed[0].seconds:.1f}",
+                    "cached": f"{typed[1].seconds:.1f}",
                     "library, cold": f"{float(library[0].printed):.2f}",
                     "and cached": f"{float(library[1].printed):.2f}",
-                    "peak MB": f"{command[0].megabytes:.0f}",
+                    "peak MB": f"{typed[0].megabytes:.0f}",
                 }
             )
     print_table(sorted(rows, key=lambda row: list(QUESTIONS).index(row["command"])))
@@ -104,8 +107,69 @@ def scaling(folder):
     print_table(rows)
 
 
+def command(cache, *words):
+    return timed(["-m", "crudecast", *words], cache).seconds
+
+
+def cold(*words):
+    with TemporaryDirectory() as cache:
+        return command(cache, *words)
+
+
+def compare(rival, seconds, jobs):
+    """Print the jobs' times under a rival's."""
+    rows = {rival: seconds} | jobs
+    print_table([{"job": job, "s": each, "ratio": each / seconds} for job, each in rows.items()])
+    print()
+
+
+def rivals(folder):
+    """On one core: `auto` against GARCH, and cached forecasts against importing pandas."""
+    prices, start = sys.argv[-1], "2017-01-01"
+    today = ["forecast", prices, "--jobs", 1]
+    command(folder, *today)  # This compiles the kernels, and fills the cache.
+    jobs = {
+        "auto's backtest": cold("backtest", prices, "--start", start, "--jobs", 1),
+        "a first forecast": cold(*today),
+    }
+    garch = timed(["-m", "benchmarks.garch", prices, start], folder).seconds
+    compare("GJR-GARCH's backtest", garch, jobs)
+    jobs = {
+        "the same forecast again": min(command(folder, *today) for _ in range(4)),
+        "with another level": min(command(folder, *today, "--level", n) for n in (50, 60, 70)),
+    }
+    compare(
+        "import pandas", min(timed(["-c", "import pandas"], folder).seconds for _ in "123"), jobs
+    )
+
+
+def drivers(folder):
+    """A first forecast with drivers that are unrelated to it, on one core."""
+    today = ["forecast", write_prices(folder, 5000), "--jobs", 1]
+    given = [f"--driver=d{n}={write_prices(folder, 5000 + n)}" for n in range(1, 51)]
+    cold(*today)
+    compare("no drivers", cold(*today), {f"{n} drivers": cold(*today, *given[:n]) for n in (5, 50)})
+
+
+def desk(folder):
+    """The desk that `init` writes, from an empty cache, on the next day, and again."""
+    command(folder, "init", folder / "desk")
+    days = {"first": "2024-06-25", "the next day": "2024-06-26", "again": "2024-06-26"}
+    run = ["run", folder / "desk", "--as-of"]
+    print_table([{"run": name, "s": command(folder, *run, day)} for name, day in days.items()])
+
+
+def cores(folder):
+    """A short backtest of `mxcrv`, on one core and on two."""
+    words = ["backtest", sys.argv[-1], "--model", "mxcrv", "--horizon", 3]
+    words += ["--start", "2020-11-05", "--end", "2021-10-15", "--jobs"]
+    compare("two cores", cold(*words, 2), {"one core": cold(*words, 1)})
+
+
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        for part in (commands, scaling):
-            if part.__name__ in sys.argv or len(sys.argv) == 1:
-                part(Path(scratch))
+    chosen = [
+        f for f in (commands, scaling, rivals, drivers, desk, cores) if f.__name__ in sys.argv
+    ]
+    for part in chosen or (commands, scaling):
+        with TemporaryDirectory() as scratch:
+            part(Path(scratch))

@@ -31,14 +31,16 @@ def walk(
     Args:
         fit_only: Further models to fit for the last cutoff, so that ``Record.latest`` can ask them.
     """
-    graph, archives = {}, {}
+    graph, archives, turns = {}, {}, {}
     for record in records:
         graph |= (own := plan(record, models, fit_only))
         archives[record] = Archive(cache, record, list(own))
+        # Tasks that others wait for go first, so that no core idles. Then they go by date, since
+        # workers that began on one network together would each have to compile it.
+        for node in sorted(own, key=lambda node: node.span.refit):
+            turns[node] = -node.depth, len(turns)
     order = TopologicalSorter(graph)
     order.prepare()
-    # Tasks that others wait for go before those that end a chain, so that no core idles.
-    turns = {node: (-node.depth, place) for place, node in enumerate(graph)}
     ready: list[tuple[tuple[int, int], Node]] = []
     running: dict[Future, dict[Node, Task]] = {}
     done: SimpleQueue[Future] = SimpleQueue()
