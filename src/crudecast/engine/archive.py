@@ -42,7 +42,8 @@ class Archive:
     def add(self, node: Node, outcome: Outcome) -> None:
         """Hear of a finished span. After the last, write the entry if it lacked any."""
         self._notes[node] = outcome.fit.notes
-        self._grown |= not (node.newest or self._known.pop(node, None))
+        if self._known.pop(node, None) is None and not node.newest:
+            self._grown = True
         self._left -= 1
         if outcome.failures:  # A failure is tried again, and later models may then differ too.
             self._cache = None

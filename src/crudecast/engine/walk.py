@@ -31,7 +31,9 @@ def walk(
     Args:
         fit_only: Further models to fit for the last cutoff, so that ``Record.latest`` can ask them.
     """
-    graph, archives, turns = {}, {}, {}
+    graph: dict[Node, list[Node]] = {}
+    turns: dict[Node, tuple[int, int]] = {}
+    archives = {}
     for record in records:
         graph |= (own := plan(record, models, fit_only))
         archives[record] = Archive(cache, record, list(own))

@@ -19,6 +19,8 @@ NAMES = (
     *("WMA", "DEMA", "ADX", "MACD", "CCI", "Mo", "RSI", "ATR", "CLV", "CMF"),
     *("CMO", "EMV", "MFI", "ROC", "VHF", "SAR", "TRIX", "WPR", "SNR"),
 )
+_OF_RANGES = {"ADX", "CCI", "ATR", "CLV", "SAR", "WPR", "SNR"}
+_OF_VOLUMES = {"CMF", "EMV", "MFI"}
 #: Every indicator is finite from this row on; TRIX is the last to start.
 WARM_UP = 58
 
@@ -92,13 +94,15 @@ def indicators_of(history: History) -> dict[str, Floats]:
 
 def missing_indicators(history: History) -> list[str]:
     """Name, in a note, the indicators that a history's columns do not allow."""
-    allowed = indicators_of(history.tail(1))
-    missing = [name for name in NAMES if name not in allowed]
-    if not missing:
+    if not {"high", "low"} <= history.columns.keys():
+        lacking, needing = "highs and lows", _OF_RANGES | _OF_VOLUMES
+    elif "volume" not in history.columns:
+        lacking, needing = "volumes", _OF_VOLUMES
+    else:
         return []
-    lacking = "volumes" if "ATR" in allowed else "highs and lows"
+    missing = [name for name in NAMES if name in needing]
     return [
-        f"Without {lacking}, {len(allowed)} of the {len(NAMES)} indicators are used."
+        f"Without {lacking}, {len(NAMES) - len(missing)} of the {len(NAMES)} indicators are used."
         f" Left out: {', '.join(missing)}."
     ]
 

@@ -91,7 +91,7 @@ class Conformal(Bands):
 
     def offsets(self, fit: ConformalFit, history: History, job: Job) -> Floats:
         # Only the rows whose outcomes were still open at the refit, or came later, are scored.
-        fresh = len(history) - history.dates.searchsorted(fit.date, "right") + job.horizon
+        fresh = len(history) - int(history.dates.searchsorted(fit.date, "right")) + job.horizon
         recent, rows = history.tail(2 * MEMORY), min(fresh, MEMORY)
         scores, expected = _scores(fit.volatility, fit.effects, recent, rows + _SKILL_ROWS)
         ranks = np.hstack([fit.ranks[:, : -job.horizon], _ranks(scores[-rows:], fit.quantiles)])
