@@ -24,7 +24,7 @@ from crudecast.garbage import collect_seldom
 
 # Workers take a second or two to load their libraries, so shorter work never starts them.
 _WORTH_SECONDS = 4.0
-_SENDING_SECONDS = 0.01
+_SENDING_SECONDS = 0.015
 """What a batch costs the client and scheduler, which must feed every core while it runs."""
 _LONGEST_BATCH_SECONDS = 2.0
 _LARGEST_BATCH, _LARGEST_UNTIMED_BATCH = 200, 4
@@ -94,7 +94,7 @@ class Workers:
                 self._jobs, timeout=30, initializer=_start_worker, env=_WORKER_ENVIRONMENT
             )
         if self._scheduler is not None and self._executor is not None:
-            from distributed.protocol.pickle import dumps
+            from cloudpickle import dumps  # It comes with Dask.
 
             # Dask would search the tasks for futures, and its scheduler unpack and repack them.
             return self._executor.submit(_run_pickled, dumps(batch))
