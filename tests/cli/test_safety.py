@@ -13,7 +13,7 @@ import crudecast
 from crudecast.api.run import Run
 from crudecast.report import files
 from tests.cli.test_main import run
-from tests.feeds.sources.test_services import server
+from tests.feeds.sources.conftest import server
 from tests.markets import QUIET
 
 __all__ = ["run", "server"]

@@ -126,9 +126,11 @@ def test_a_record_too_short_to_test_has_no_marks_and_says_so():
 
 def test_stars_that_the_verdict_does_not_bear_out_come_with_it():
     board = WordedScoreboard(forecasts())
+    assert (
+        board.for_print().note.count("Despite its stars, for wti: good's record is too good") == 1
+    )
+    vars(board)["verdicts"] = board.verdicts.assign(skill=True)
     assert "Despite" not in board.for_print().note
-    vars(board)["verdicts"] = board.verdicts.assign(skill=False, verdict="Too good.")
-    assert board.for_print().note.count("Despite its stars, for wti: Too good.") == 1
 
 
 def awkward():

@@ -16,7 +16,7 @@ PAST = {"start": "2020-10-01"}
 CURVE = {"curve": pd.DataFrame({"m1": BARS["close"] + 1, "m12": BARS["close"] - 4})}
 BILL = {"volumes": pd.DataFrame({"month": ["2021-02"], "volume": [5]}), "hedge": "0.5@50"}
 QUESTIONS = [
-    ("backtest", QUIET | PAST | {"model": "grnn"}, 3),
+    ("backtest", QUIET | PAST | {"model": "grnn"}, 4),
     ("direction", QUIET, 3),
     ("direction", QUIET | PAST, 3),
     ("events", QUIET, 1),

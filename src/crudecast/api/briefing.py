@@ -23,6 +23,7 @@ from crudecast.api.verbs import verb
 from crudecast.dates import day
 from crudecast.errors import InputError
 from crudecast.forecasters.scenarios.paths import BANDED_STEPS, Steps
+from crudecast.market.calendars import ONE_MONTH
 from crudecast.market.curve import Curve, next_roll
 from crudecast.market.expiry import front_month
 from crudecast.market.history import History
@@ -173,7 +174,9 @@ def _curves(history: History) -> dict[str, pd.Series]:
     for when, days in _EARLIER.items():
         curve = Curve.of(history.upto(history.dates[-1] - np.timedelta64(days, "D")))
         if curve and len(curve.prices) > 1 and (curves or not days):
-            months = front_month(history.calendar.market, curve.date) + curve.numbers - 1
+            months = (
+                front_month(history.calendar.market, curve.date) + (curve.numbers - 1) * ONE_MONTH
+            )
             prices = pd.Series(curve.prices, months.astype("M8[s]"), name=pd.Timestamp(curve.date))
             curves[when] = prices[curves.get("now", prices).index[0] :]
     if history.calendar.frequency not in ("daily", "weekly") and not history.calendar.intraday:

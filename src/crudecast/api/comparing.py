@@ -10,6 +10,7 @@ from crudecast.book.bill import check_unit
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.rivals import Rival, rival_name
 from crudecast.feeds.issues import read_issues
+from crudecast.market.calendars import ONE_DAY, ONE_MONTH
 from crudecast.market.history import History
 from crudecast.market.months import month_ends
 from crudecast.plurals import counted
@@ -142,7 +143,7 @@ class Comparing:
 def _closing_days(history: History) -> Dates:
     """A month's price is complete only on its last day, whichever day it is dated."""
     if history.calendar.frequency == "monthly":
-        return (history.dates.astype("M8[M]") + 1).astype("M8[D]") - 1
+        return (history.dates.astype("M8[M]") + ONE_MONTH).astype("M8[D]") - ONE_DAY
     return history.dates.astype("M8[D]")
 
 

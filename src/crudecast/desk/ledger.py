@@ -76,7 +76,7 @@ def read_ledger(path: Path) -> Ledger:
 def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
     try:
         with closing(
-            sqlite3.connect(path.absolute(), _SECONDS_TO_WAIT, isolation_level=None)
+            sqlite3.connect(path.absolute(), timeout=_SECONDS_TO_WAIT, isolation_level=None)
         ) as db:
             db.execute(begin)
             yield db

@@ -9,6 +9,7 @@ from crudecast.feeds.cleaning import new_york_day, unsettled
 from crudecast.feeds.sources.catalogue import look_up
 from crudecast.feeds.sources.opening import split_picked
 from crudecast.feeds.sources.services import usual_publication
+from crudecast.market.calendars import last_second
 from crudecast.market.history import History
 from crudecast.market.publication import after_days
 
@@ -37,7 +38,7 @@ def overdue(history: History, source: str, delay: int | None, today: np.datetime
     rule = rule if delay is None else after_days(delay)
     days = int((today - last).astype(int))
     bars = min(max(days, 0) * calendar.bars_per_year // 300 + 5, _MOST_MISSED)
-    ahead = calendar.after((last + 1).astype("M8[s]") - 1, bars).astype("M8[D]")
+    ahead = calendar.after(last_second(last), bars).astype("M8[D]")
     due = ahead[:-1][(rule.known_on(ahead[:-1]) if rule else ahead[1:]) < today]
     return Stale(last, due[-1]) if len(due) else None
 

@@ -1,10 +1,8 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
-import os
 import pickle
 import signal
 import sys
-import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -17,6 +15,7 @@ from typing import Any
 import loky
 from threadpoolctl import ThreadpoolController
 
+from crudecast.engine.lifeline import exit_with_parent, lifeline
 from crudecast.engine.model import Model
 from crudecast.engine.task import Outcome, Task
 from crudecast.errors import InputError, flag
@@ -91,7 +90,11 @@ class Workers:
         """Start some tasks, of ``left`` that the walk still has to finish."""
         if self._executor is None and self._jobs > 1 and self._expected(left) > _WORTH_SECONDS:
             self._executor = loky.get_reusable_executor(
-                self._jobs, timeout=30, initializer=_start_worker, env=_WORKER_ENVIRONMENT
+                self._jobs,
+                timeout=30,
+                initializer=_start_worker,
+                initargs=(lifeline(),),
+                env=_WORKER_ENVIRONMENT,
             )
         if self._scheduler is not None and self._executor is not None:
             from cloudpickle import dumps  # It comes with Dask.
@@ -150,17 +153,11 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _start_worker() -> None:
+def _start_worker(line: Any) -> None:
     """Leave Ctrl-C to the parent, and do not outlive a parent that was killed."""
-
-    def follow(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, args=(os.getppid(),), daemon=True).start()
+    exit_with_parent(line)
 
 
 def _run(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:

@@ -16,6 +16,7 @@ from crudecast.engine import Model, Record
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.feeds.quotes import read_series
+from crudecast.market.calendars import ONE_DAY
 from crudecast.market.history import History
 from crudecast.report.document import Block
 
@@ -73,7 +74,7 @@ class Study:
                 )
                 raise InputError(f"Put {name}.csv in {where}.")
             quotes = read_series(source, Reading(as_of=last, no_cache=request.no_cache))
-            if quotes[0].dates[-1] < np.datetime64(last) - 7:
+            if quotes[0].dates[-1] < np.datetime64(last) - 7 * ONE_DAY:
                 raise InputError(f"It ends before {last}, the end of the paper's sample.")
         except InputError as error:
             self.run.notes.append(f"Went without {name}. {error}")

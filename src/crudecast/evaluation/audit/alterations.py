@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crudecast.arrays import Floats, carried
+from crudecast.market.calendars import ONE_SECOND
 from crudecast.market.events import NEXT
 from crudecast.market.history import (
     DRIVER,
@@ -31,7 +32,7 @@ def with_other_future(history: History, row: int, factor: float, seed: int) -> H
     mean, a rank or a maximum shows, however faint. Positive prices stay so.
     """
     rng = np.random.default_rng(seed)
-    moment = history.dates[row] if row >= 0 else history.dates[0] - 1
+    moment = history.dates[row] if row >= 0 else history.dates[0] - ONE_SECOND
 
     def alter(series: History, _: str, values: Floats) -> Floats:
         kept, known = int(series.known.searchsorted(moment, "right")), values[np.isfinite(values)]

@@ -15,6 +15,7 @@ from crudecast.evaluation.audit import alterations, own_prices
 from crudecast.evaluation.audit.findings import Check, Doubt, Findings, worst
 from crudecast.evaluation.audit.outputs import Output
 from crudecast.evaluation.audit.places import ELSEWHERE, places
+from crudecast.market.calendars import ONE_SECOND
 from crudecast.market.history import History
 from crudecast.plurals import counted
 
@@ -141,7 +142,7 @@ class FunctionAudit:
             return
         for at, cut in given.items():
             check = found.checks[at]
-            moved = self.whole.movement(cut, "cut", check.cutoff + 1)
+            moved = self.whole.movement(cut, "cut", check.cutoff + ONE_SECOND)
             if not check.moved:
                 found.checks[at] = worst(
                     [check, Check(self.name, check.cutoff, check.place, *moved)]

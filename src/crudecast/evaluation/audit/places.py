@@ -29,7 +29,9 @@ def places(history: History, rows: Ints, own: Mapping[str, Ints]) -> dict[int, s
     surprise = np.append((moves / moves.rolling(_USUAL_ROWS, 5).mean().shift()).fillna(0), 0)
     waits = np.append(np.diff(dates).astype(float), 0)
     spread = rows[np.argsort((rows * _GOLDEN) % 1)]
-    ends = {unit: np.append(np.diff(dates.astype(f"M8[{unit}]")) > 0, False) for unit in "MY"}
+    ends = {
+        unit: np.append(np.diff(dates.astype(f"M8[{unit}]")).astype(bool), False) for unit in "MY"
+    }
     outliers = _highest(surprise, rows)
     kinds = {
         **own,
