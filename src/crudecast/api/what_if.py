@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from crudecast import dates
 from crudecast.errors import InputError
 from crudecast.feeds.options import Day, day
 from crudecast.market.instruments import INSTRUMENTS, market_named
@@ -34,7 +33,9 @@ class Scenario:
     def spoken(self, link: str) -> str:
         """Word it as in 'Brent at 120 in Oct 2024', with ``link`` before any month."""
         known = market_named(self.market)
-        when = f" {link} {dates.month(self.month)}" if self.month else ""
+        from crudecast.dates import month  # It loads pandas, which help does without.
+
+        when = f" {link} {month(self.month)}" if self.month else ""
         return f"{INSTRUMENTS[known].title if known else self.market} at {self.price:,.10g}{when}"
 
 
