@@ -91,11 +91,17 @@ class Returns:
 
     def size(self, half_life: float) -> Floats:
         """The recent mean absolute return of one step, never quite zero."""
-        return np.fmax(self.recent(np.abs(self.per_step), half_life), self.normal / 20)
+        return self.sizes(half_life)[0]
 
-    def recent(self, values: Floats, half_life: float) -> Floats:
-        """As ``smooth``, but the past also fades over a gap."""
-        return _smooth(np.array([values]), 0.5 ** (1 / half_life), self.steps)[0]
+    def sizes(self, *half_lives: float) -> Floats:
+        """Give ``size`` for several memories: (half-lives, rows)."""
+        return np.fmax(self.recent(np.abs(self.per_step), *half_lives), self.normal / 20)
+
+    def recent(self, values: Floats, *half_lives: float) -> Floats:
+        """As ``smooth``, with a row for each half-life; but the past also fades over a gap."""
+        means = np.empty((len(half_lives), len(values)))
+        means[:] = values
+        return _smooth(means, np.array(half_lives, float), self.steps)
 
     def typical(self) -> Floats:
         """The absolute return to expect after each row: a blend of three memories."""
@@ -103,7 +109,7 @@ class Returns:
 
     @cached_property
     def _typical(self) -> Floats:
-        return np.cbrt(self.size(8) * self.size(30) * self.size(120))
+        return np.cbrt(self.sizes(8, 30, 120).prod(axis=0))
 
 
 def typical_move(history: History) -> Floats:
@@ -127,14 +133,16 @@ def from_moves(scaled: Floats, typical: float) -> Floats:
 def smooth(values: Floats, half_life: float) -> Floats:
     """The exponentially weighted mean up to each place along the last axis, passing over NaN."""
     means = np.array(values, dtype=np.float64, order="C")
-    _smooth(np.atleast_2d(means), 0.5 ** (1 / half_life), np.ones(means.shape[-1]))
+    series = np.atleast_2d(means)
+    _smooth(series, np.full(len(series), half_life, float), np.ones(means.shape[-1]))
     return means
 
 
-@njit(cache=True, nogil=True)
-def _smooth(series: Floats, keep: float, steps: Floats) -> Floats:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _smooth(series: Floats, half_lives: Floats, steps: Floats) -> Floats:
     """Smooth each of (series, rows) in place."""
-    for values in series:
+    for place in range(len(series)):
+        values, keep = series[place], 0.5 ** (1 / half_lives[place])
         total, weight, mean = 0.0, 0.0, np.nan
         for i in range(len(values)):
             if steps[i] > 1 and weight > 1:  # However long the gap, the past counts as one case.

@@ -56,40 +56,41 @@ class VolatilityRegression:
     def expected_moves(self, history: History, first: int = 0) -> Floats:
         """The absolute change to expect 1..horizon steps after each row from ``first`` on."""
         returns = Returns.of(history)
-        anchor, inputs = _inputs(history, returns, self.implied)
-        factors = np.exp(self.slopes.T @ _with_intercept(self.standardiser(inputs[first:])).T).T
+        anchor, inputs = _inputs(history, returns, self.implied, first)
+        factors = np.exp(self.slopes.T @ _with_intercept(self.standardiser(inputs)).T).T
         steps = np.arange(1, factors.shape[1] + 1)
-        return (returns.base * anchor)[first:, None] * factors * np.sqrt(steps)
+        return (returns.base[first:] * anchor)[:, None] * factors * np.sqrt(steps)
 
 
-def _inputs(history: History, returns: Returns, implied: list[str]) -> tuple[Floats, Floats]:
-    """A plain estimate of volatility, and (rows, inputs) that say how to correct it."""
-    anchor = returns.size(20)
-    levels = [returns.size(half_life) for half_life in (2, 8, 30, 120)]
-    levels.append(np.fmax(np.sqrt(returns.recent(returns.per_step**2, 3)), returns.normal / 20))
+def _inputs(
+    history: History, returns: Returns, implied: list[str], first: int = 0
+) -> tuple[Floats, Floats]:
+    """From row ``first`` on, a plain estimate of volatility, and (rows, inputs) to correct it."""
+    sizes, least = returns.sizes(20, 2, 8, 30, 120)[:, first:], returns.normal[first:] / 20
+    anchor, squares = sizes[0], returns.recent(returns.per_step**2, 3)[:, first:]
+    levels = [sizes[1:], np.fmax(np.sqrt(squares), least)]
     if "high" in history.columns:
-        ranges = _ranges(history, returns)
-        levels += [
-            np.maximum(returns.recent(ranges, life), returns.normal / 20) for life in (1, 4, 20)
-        ]
-    inputs = [np.log(level / anchor) for level in levels]
-    inputs += [np.log(anchor), returns.recent(returns.per_step, 10) / anchor]
+        ranges = returns.recent(_ranges(history, returns), 1, 4, 20)
+        levels.append(np.maximum(ranges[:, first:], least))
+    trend = returns.recent(returns.per_step, 10)[:, first:] / anchor
+    inputs = [np.log(np.concatenate(levels) / anchor), np.log(sizes[:1]), trend]
     for name in implied:
         level = _log_positive(history.drivers[name])
-        inputs += [level - np.log(anchor), level - smooth(level, 7), level - smooth(level, 120)]
-    return anchor, np.array(inputs).T
+        norms = [np.log(anchor), *(smooth(level, life)[first:] for life in (7, 120))]
+        inputs.append(level[first:] - norms)
+    return anchor, np.concatenate(inputs).T
 
 
 def _ranges(history: History, returns: Returns) -> Floats:
     """Half of each bar's true range, which is about an absolute return; NaN without a bar."""
     if not {"high", "low"} <= history.columns.keys():
         return np.full(len(history), np.nan)
-    high, low = history["high"], history["low"]
-    before = history.close - np.append(np.nan, np.diff(history.held))
-    span = np.where(high > low, np.maximum(high, before) - np.minimum(low, before), np.nan)
-    span[np.isnan(returns.per_step)] = np.nan
-    span /= np.sqrt(history.steps)
-    return np.minimum(span / np.append(np.nan, returns.base[:-1]) / 2, CAP * returns.normal)
+    high, low, held = history["high"][1:], history["low"][1:], history.held
+    before = history.close[1:] - (held[1:] - held[:-1])
+    halves = np.full(len(history), np.nan)
+    halves[1:] = (np.maximum(high, before) - np.minimum(low, before)) / (2 * returns.base[:-1])
+    halves[1:][~(high > low) | np.isnan(returns.per_step[1:])] = np.nan
+    return np.minimum(halves / np.sqrt(history.steps), CAP * returns.normal)
 
 
 def named_implied(name: str) -> bool:
@@ -118,7 +119,7 @@ def _log_positive(values: Floats) -> Floats:
 
 
 def _with_intercept(x: Floats) -> Floats:
-    return np.vstack([np.ones(len(x)), x.T]).T
+    return np.concatenate([np.ones((1, len(x))), x.T]).T
 
 
 def _gamma_regression(x: Floats, y: Floats) -> Floats:
@@ -131,7 +132,9 @@ def _gamma_regression(x: Floats, y: Floats) -> Floats:
     known = np.isfinite(y)
     # One case of a ratio of one stands in for a step that no row has reached.
     slopes[0] = np.log((np.nansum(y, axis=0) + 1) / (known.sum(axis=0) + 1))
+    y, counted = np.where(known, y, 0).T.copy(), weighted @ known
     for _ in range(10):
-        surprise = np.where(known, y * np.exp(-slopes.T @ x.T).T - 1, 0.0)
-        slopes += np.clip(inverse @ (weighted @ surprise - penalty * slopes), -0.5, 0.5)
+        ratios = np.exp(-slopes.T @ x.T)
+        ratios *= y
+        slopes += np.clip(inverse @ (weighted @ ratios.T - counted - penalty * slopes), -0.5, 0.5)
     return slopes

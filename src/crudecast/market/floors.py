@@ -12,7 +12,7 @@ _DEEPEST_FALL = 0.95
 
 def stays_positive(close: Floats) -> bool:
     """Tell a price, which moves in proportion to its level, from a spread."""
-    return bool(np.mean(close > 0) >= _POSITIVE_SHARE)
+    return bool(np.count_nonzero(close > 0) >= _POSITIVE_SHARE * len(close))
 
 
 def height_above_zero(history: History, prices: Floats) -> Floats:

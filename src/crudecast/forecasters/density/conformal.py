@@ -93,13 +93,19 @@ class Conformal(Bands):
         # Only the rows whose outcomes were still open at the refit, or came later, are scored.
         fresh = len(history) - int(history.dates.searchsorted(fit.date, "right")) + job.horizon
         recent, rows = history.tail(2 * MEMORY), min(fresh, MEMORY)
-        scores, expected = _scores(fit.volatility, fit.effects, recent, rows + _SKILL_ROWS)
+        before = _SKILL_ROWS if _departs(recent.tail(rows + _SKILL_ROWS)) else 0
+        scores, expected = _scores(fit.volatility, fit.effects, recent, rows + before)
         ranks = np.hstack([fit.ranks[:, : -job.horizon], _ranks(scores[-rows:], fit.quantiles)])
         offsets = np.empty((job.horizon, len(TAILS)))
         for step, table in enumerate(fit.quantiles):
             adapted = _adapted(ranks[step, -MEMORY:], TAILS, self.adaptation / (step + 1))
             offsets[step] = np.interp(adapted, _GRID, table)
         return offsets * expected[-1][:, None]
+
+
+def _departs(history: History) -> bool:
+    """Tell whether the centre has ever forecast a change."""
+    return bool((centres(history) != history.close[:, None]).any())
 
 
 def _ranks(scores: Floats, tables: Floats) -> Floats:
@@ -118,9 +124,8 @@ def _scores(
         # One day of the steps ahead has its variance changed.
         within = newest[NEXT + kind] <= steps[:, None]
         moves *= np.where(within.T, np.sqrt(1 + (effect**2 - 1) / steps), 1)
-    centre = centres(newest)
-    missed, expected = errors(history, centre), moves
-    if (centre != newest.close[:, None]).any():
+    missed, expected = errors(history, centres(newest)), moves
+    if _departs(newest):
         expected = moves * _skill(history, missed / moves, moves)
     # A few wrong prices, or the first moves of a new regime, must not make the tails.
     scores = np.clip(missed / expected, -CAP, CAP)

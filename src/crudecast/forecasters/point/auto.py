@@ -41,8 +41,9 @@ class AutoFit(Fit):
 
     def changes(self, history: History) -> Floats:
         """Give that forecast's changes from each row: (rows, horizon)."""
-        moves = NAIVE[self.base].moves(history) if self.base in NAIVE else np.zeros(len(history))
-        return np.outer(moves, self.shares)
+        if self.base not in NAIVE:
+            return np.zeros((len(history), len(self.shares)))
+        return np.outer(NAIVE[self.base].moves(history), self.shares)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,10 +94,10 @@ class Auto(Combination):
 
     def predict(self, fit: AutoFit, history: History, job: Job) -> Point:
         base = fit.changes(history)
-        today = np.diff(
-            np.nan_to_num(panel.member_changes(history.tail(1))[0] - base[-1]), prepend=0
-        )
-        earned = (self.weights(history, base) * today).sum(axis=0).cumsum()
+        today = panel.member_changes(history.tail(1))[0] - base[-1]
+        today[np.isnan(today)] = 0
+        today[:, 1:] -= today[:, :-1].copy()
+        earned = (self.weights(history, base) * today).sum(axis=0).cumsum() if today.any() else 0
         return Point(history.close[-1] + base[-1] + earned)
 
     def explain(self, fit: AutoFit, history: History, job: Job) -> list[Members]:
@@ -117,12 +118,9 @@ class Auto(Combination):
     def weights(self, history: History, base: Floats) -> Floats:
         """Each walked member's weight at the last row, (members, horizon); at most one in all."""
         members = self.needs_on(history).values()
-        seen = (
-            panel.member_changes(history),
-            base,
-            np.nan_to_num(history.moves),
-            typical_move(history),
-        )
+        moves = history.moves
+        moves[np.isnan(moves)] = 0
+        seen = panel.member_changes(history), base, moves, typical_move(history)
         whole = Evidence.of(*seen)
         slope, error = whole.slope()
         enough = whole.cases >= _FEWEST_CASES
@@ -130,6 +128,8 @@ class Auto(Combination):
         # A regularised member has already shrunk away what its longer window could not show.
         doubts = np.array([[1 if each.regularised else _DOUBT] for each in members])
         likely = _shrunk(slope, error, doubts) * enough
+        if not likely.any():
+            return likely
         plausible = np.clip(slope + error, 0, 1)
 
         newest = [each[-self.record :] for each in seen]
@@ -184,4 +184,4 @@ def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:
 
 def _shrunk(slope: Floats, error: Floats, doubt: Floats | float) -> Floats:
     """The slope times 1 - (doubt / t)^2, held to [0, 1]."""
-    return np.clip(slope - (doubt * error) ** 2 / np.maximum(slope, 1e-9), 0, 1)
+    return (slope - (doubt * error) ** 2 / np.maximum(slope, 1e-9)).clip(0, 1)

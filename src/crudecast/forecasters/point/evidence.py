@@ -61,13 +61,15 @@ class Evidence(NamedTuple):
         return -self.cases / 2 * np.log(np.maximum(left, _TINY) / np.maximum(self.oo, _TINY))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _sums(changes: Floats, base: Floats, moves: Floats, typical: Floats, keep: float) -> Floats:
     rows, members, horizon = changes.shape
     sums, weight = np.zeros((7, members, horizon)), 1.0
     for row in range(rows - 2, -1, -1):
         weight *= keep
         for member in range(members):
+            if np.isnan(changes[row, member, 0]):
+                continue
             before = base_before = 0.0
             for step in range(min(horizon, rows - 1 - row)):
                 beyond = changes[row, member, step] - base[row, step]

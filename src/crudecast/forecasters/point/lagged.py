@@ -73,7 +73,7 @@ class Lagged(Model):
         y = self.apply(fit.learnt, self.standard(fit.standardiser, x))
         if self.target == "changes":
             y = history.close[-1] + y.cumsum() * typical_move(recent)[-1]
-        return Point(np.pad(y, (0, job.horizon - len(y)), mode="edge"))
+        return Point(y.take(range(job.horizon), mode="clip"))
 
     def examples(self, history: History, job: Job) -> tuple[list[str], Floats, Floats]:
         """The inputs' names, and the newest window of inputs and targets that is wholly known."""

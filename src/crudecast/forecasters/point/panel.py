@@ -38,8 +38,10 @@ def reach(members: Sequence[Model], record: int, job: Job, fewest: int = 0) -> R
 
 def member_changes(history: History) -> Floats:
     """Each member's forecast change: (rows, members, horizon), NaN where it has none."""
-    forecasts = [points(rows) for rows in history.group(MEMBER).values()]
-    return np.stack(forecasts, axis=1) - history.close[:, None, None]
+    forecasts = np.concatenate([points(rows) for rows in history.group(MEMBER).values()], axis=1)
+    return (forecasts - history.close[:, None]).reshape(
+        len(history), len(history.group(MEMBER)), -1
+    )
 
 
 def latest(history: History) -> tuple[Floats, float]:

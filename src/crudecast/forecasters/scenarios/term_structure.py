@@ -87,7 +87,7 @@ class Market:
         """Measure the change between weekly means: a day's is mostly its legs' closing times."""
         moves = np.diff(self.close, prepend=np.nan) / np.sqrt(self.returns.steps)
         moves[np.isnan(self.returns.per_step)] = np.nan
-        most = OUTLIER * self.returns.recent(np.abs(moves), self.bars_per_year)
+        most = OUTLIER * self.returns.recent(np.abs(moves), self.bars_per_year)[0]
         kernel = np.bartlett(2 * self.bars(WEEK) + 1)[1:-1]
         total = np.convolve(np.nan_to_num(np.clip(moves, -most, most)), kernel)[: len(self)]
         weight = np.convolve(np.isfinite(moves), kernel**2)[: len(self)]
@@ -95,7 +95,7 @@ class Market:
 
     def size(self, years: float) -> Floats:
         """Smooth ``sizes`` with this half-life, or four bars; 0 until the price has moved."""
-        return np.nan_to_num(self.returns.recent(self.sizes, max(years * self.bars_per_year, 4)))
+        return np.nan_to_num(self.returns.recent(self.sizes, max(years * self.bars_per_year, 4))[0])
 
     def scale(self, rows: Ints, prices: Floats) -> Floats:
         """Give what turns ``sizes`` into price units at these later prices, (rows, steps)."""
