@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from crudecast.arrays import Floats, carried
-from crudecast.features.returns import Returns, smooth
+from crudecast.features.returns import Returns, returns_of, smooth
+from crudecast.market.character import tamed
 from crudecast.market.history import History
 
 TARGET = "{target}"
@@ -53,14 +54,26 @@ def _lag_name(name: str, lag: int) -> str:
     return f"{name} (lag {lag + 1})"
 
 
-def _returns(history: History, spanning: bool) -> list[Floats]:
-    """Each driver's returns."""
-    found = []
-    for prices, held in zip(history.drivers.values(), history.held_drivers.values(), strict=True):
-        moves = np.full(len(held), np.nan)
-        moves[1:] = held[1:] - (carried(held[:-1]) if spanning else held[:-1])
-        found.append(Returns.from_moves(prices, moves).values)
-    return found
+def leading_drivers(history: History, rows: int, most: int) -> list[str]:
+    """Keep, in their order, the drivers whose returns best foretold the newest rows' moves."""
+    own = tamed(Returns.of(history).values[1:][-rows:])
+    theirs = _returns(history, spanning=True)[:, :-1][:, -rows:]
+    best = np.argsort([-abs(own @ tamed(each)) for each in theirs], kind="stable")[:most]
+    return [name for place, name in enumerate(history.drivers) if place in best]
+
+
+def _returns(history: History, spanning: bool) -> Floats:
+    """Each driver's returns: (drivers, rows)."""
+    if not (drivers := history.drivers):
+        return np.empty((0, len(history)))
+    held = np.array(list(history.held_drivers.values()))
+    before = held[:, :-1].copy()
+    if spanning:
+        for place in np.flatnonzero(np.isnan(before).any(axis=1)):
+            before[place] = carried(before[place])
+    moves = np.full_like(held, np.nan)
+    moves[:, 1:] = held[:, 1:] - before
+    return returns_of(np.array(list(drivers.values())), moves)
 
 
 def with_lags(series: dict[str, Floats], lags: int, unit: Floats | float = 1) -> dict[str, Floats]:

@@ -118,6 +118,17 @@ def typical_move(history: History) -> Floats:
     return returns.base * returns.typical()
 
 
+@njit(cache=True, nogil=True)
+def returns_of(prices: Floats, moves: Floats) -> Floats:
+    """Give ``Returns.values`` for many series, (series, rows), a step to a row."""
+    found, steps = np.empty_like(moves), np.ones(moves.shape[1])
+    for place in range(len(moves)):
+        values = _measure(np.abs(prices[place]), moves[place], steps)[1]
+        for row in range(len(values)):
+            found[place, row] = values[row]
+    return found
+
+
 def in_moves(changes: Floats, typical: Floats) -> Floats:
     """Put changes over 1..horizon steps, (rows, ..., horizon), on one scale, and clip them."""
     steps = np.sqrt(np.arange(1, changes.shape[-1] + 1))

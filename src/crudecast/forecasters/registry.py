@@ -42,7 +42,7 @@ MODELS: dict[str, Model] = {
         members=(
             Linear(),
             Resting(member=_RV[2]),
-            Dmkl(steps=1, only_with_drivers=True),
+            Dmkl(steps=1, most_drivers=4, only_with_drivers=True),
             PassThrough(),
         )
     ),

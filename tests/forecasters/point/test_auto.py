@@ -116,3 +116,14 @@ def test_the_costly_member_rests_on_a_walk_and_wakes_for_a_cycle(monkeypatch):
     assert found.set_index("member")["RMSE over no-change"]["vmd-kelm"] < 1
     monkeypatch.setattr(Member, "fit", lambda *_: pytest.fail("It was fitted."))
     assert "vmd-kelm is resting" in repr(crudecast.forecast(walk, **options))
+
+
+def test_among_many_drivers_dmkl_searches_those_that_lead():
+    lead, follower = lead_and_follower()
+    drivers = {f"noise-{n}": walk_prices(seed=10 + n) for n in range(6)} | {"lead": lead}
+    options = {"model": "dmkl", "settings": {"most_drivers": 2}, "horizon": 1} | QUIET
+    found = crudecast.forecast(follower, drivers=drivers, **options)
+    terms = found.findings()["What dmkl selected for the next step"].iloc[:, 0]
+    assert terms.iloc[0] == "lead (lag 1)"
+    assert len({name for name in drivers if terms.str.contains(name).any()}) <= 2
+    assert "has beaten" in repr(found)

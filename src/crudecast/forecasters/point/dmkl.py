@@ -1,12 +1,13 @@
 """The second paper's deep multiple kernel learning: Bach's hierarchy of kernels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine import Job, Point, setting
-from crudecast.features.lags import TARGET
+from crudecast.features.lags import TARGET, leading_drivers
 from crudecast.forecasters.findings import Selection
 from crudecast.forecasters.point.lagged import Lagged, LaggedFit
 from crudecast.learners.hierarchy import (
@@ -17,7 +18,13 @@ from crudecast.learners.hierarchy import (
 )
 from crudecast.learners.hierarchy.settings import KERNELS
 from crudecast.learners.standardiser import Standardiser
-from crudecast.market.history import History
+from crudecast.market.history import DRIVER, ROLLED, History
+
+
+class DmklFit(LaggedFit):
+    """It is of the ``kept`` drivers alone."""
+
+    kept: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,17 +38,17 @@ class Dmkl(Lagged):
     max_nodes: int = setting(200, "most kernels searched", 2, 2000)
     penalty: float = setting(0.0, "lambda; 0 chooses it by forward validation", 0, 1e3)
     daily: bool = setting(False, "solve again at every cutoff, with the last refit's lambda")
+    most_drivers: int = setting(50, "drivers searched: those that have led the price best", 1, 50)
     only_with_drivers: bool = False
 
     def applies_to(self, history: History) -> bool:
         return bool(history.drivers) or not self.only_with_drivers
 
-    def fit(self, history: History, job: Job) -> LaggedFit:
+    def fit(self, history: History, job: Job) -> DmklFit:
         if not self.applies_to(history):
-            return LaggedFit(
-                inputs=[], standardiser=Standardiser.fit(np.empty((1, 0))), learnt=None
-            )
-        fit = super().fit(history, job)
+            return DmklFit(inputs=[], standardiser=Standardiser.fit(np.empty((1, 0))), learnt=None)
+        kept = leading_drivers(history, self.window, self.most_drivers)
+        fit = DmklFit(**vars(super().fit(_with_drivers(history, kept), job)), kept=kept)
         if not all(step.certified for step in fit.learnt or ()):
             fit.notes.append(
                 f"the search reached {self.max_nodes} kernels before it could prove its optimum,"
@@ -65,7 +72,8 @@ class Dmkl(Lagged):
     def apply(self, learnt: list[HierarchyFit], x: Floats) -> Floats:
         return np.array([step.predict(x)[0] for step in learnt])
 
-    def predict(self, fit: LaggedFit, history: History, job: Job) -> Point:
+    def predict(self, fit: DmklFit, history: History, job: Job) -> Point:  # type: ignore[override]
+        history = _with_drivers(history, fit.kept)
         if self.daily and fit.inputs:
             # The window slides to today, from the refit's solution and never from yesterday's.
             _, x, y = self.examples(history, job)
@@ -90,3 +98,10 @@ class Dmkl(Lagged):
             degree=self.degree,
             max_nodes=self.max_nodes,
         )
+
+
+def _with_drivers(history: History, kept: Sequence[str]) -> History:
+    if len(kept) == len(history.drivers):
+        return history
+    unwanted = {kind + name for name in history.drivers.keys() - kept for kind in (DRIVER, ROLLED)}
+    return replace(history, columns={k: v for k, v in history.columns.items() if k not in unwanted})
