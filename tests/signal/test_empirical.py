@@ -136,3 +136,13 @@ def test_a_long_series_holds_one_mode_of_noise_at_a_time_and_keeps_none():
     one_mode_of_noise = 50 * x.nbytes
     assert peak < 6 * one_mode_of_noise
     assert kept < one_mode_of_noise / 10
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-30, 1e100])
+def test_sifting_matches_the_oracle_where_a_product_of_moves_leaves_the_floats(scale):
+    series = np.random.default_rng(3).integers(-1, 2, (3, 200)).cumsum(axis=1) * 1.0
+    series[0] += np.random.default_rng(4).normal(size=200)
+    series[1, ::2] *= -1  # Zeros of both signs are equal.
+    modes = np.zeros_like(series)
+    add_first_modes(np.full(200, -0.0), series, scale, 3, 1, modes)
+    np.testing.assert_allclose(modes / scale, [first_mode(x, 1) for x in series], atol=1e-10)

@@ -111,5 +111,7 @@ def _make_noises(length: int, pairs: int, sifts: int, seed: int) -> Iterator[Flo
         modes = np.zeros_like(left)
         add_first_modes(np.zeros(length), left, 1.0, pairs, sifts, modes)
         left -= modes
-        deviation = modes.std(axis=1, keepdims=True)
-        yield np.divide(modes, deviation, out=modes, where=deviation > 0)
+        # A mode's mean is small, so nothing cancels, and `std` would take five times as long.
+        variance = np.einsum("ij,ij->i", modes, modes) / length - modes.mean(axis=1) ** 2
+        modes *= np.where(variance > 0, variance, np.inf)[:, None] ** -0.5
+        yield modes

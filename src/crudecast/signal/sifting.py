@@ -1,50 +1,37 @@
 """Sifting: subtracting the mean of a series' upper and lower envelopes (Huang et al. 1998).
 
-The rules:
-
-- A turn is a peak or a trough. One that is flat counts once, at its last sample.
-- An envelope is the natural cubic spline through the peaks, or the troughs, and both ends.
-- At an end, it takes the series' own value or, if that lies further out, the value of the line
-  through its two nearest turns (Wu and Huang 2009).
-- A series with fewer than two turns is all trend, and sifts to zero.
-
-Solving for a spline is a recurrence, so vectors cannot run along one series. Eight series are
-sifted together instead, one to a lane, with a table that has a row for each knot:
-
-    row        0  1  2  3  4  ...  turns + 1  later rows
-    position   0  0  the turns, in order      n - 1
-
-Peaks and troughs alternate, so even rows hold one envelope and odd rows the other, and a knot's
-neighbours are two rows away. Between one row and the next, the envelopes' mean is a single cubic.
+An envelope is the natural cubic spline through the peaks, or the troughs, and both ends. Solving
+for a spline is a recurrence, so vectors cannot run along one series. Eight series are sifted
+together instead, one to a lane of the tables that ``knots`` lays out. Between one row and the
+next, the envelopes' mean is a single cubic.
 """
 
-import numpy as np
 from numba import njit
 
-from crudecast.arrays import Floats, Ints
+from crudecast.arrays import Floats
+from crudecast.signal.knots import NEIGHBOUR, ROW, WORD, Knots, empty_knots, find_knots, unsigned
 from crudecast.signal.vectors import (
     LANES,
-    Vector,
-    aligned_zeros,
+    aligned_empty,
+    allocating,
+    inlined,
     lane_numbers,
-    less_bits,
     load,
-    lowest_bit,
+    load_whole,
     spread,
     store,
     store_half,
     where_less,
 )
 
-# The tables are flat: row r starts at r * LANES, and lane l of it lies l further on.
-ROW = LANES
-NEIGHBOUR = 2 * ROW
-FIRST_TURN = 2 * ROW
-# Each envelope has a row for either end, and one more beyond the last to look ahead to.
-SPARE_ROWS = 6
-WORD = 64
-
-_step = njit(error_model="numpy", forceinline=True)
+# For each row, `system` holds these four vectors, and `cubics` the four terms of a cubic.
+CURVE, RATIO, CHORD, PER_WIDTH = range(0, 4 * LANES, LANES)
+# The rows whose cubics are worked out before any is subtracted. They fit in the nearest cache.
+BLOCK = 32 * ROW
+# Writing more samples than this in vain costs more than a mispredicted branch.
+MOST_SURPLUS = 48
+# The floats in a page of memory.
+PAGE = 512
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -62,15 +49,11 @@ def add_first_modes(
         totals: Shape (rows, n). Trial t's mode is added to row t % rows.
     """
     length, pairs = base.size, len(noises)
-    # Whole words are read, and whole vectors written, past the end of a series.
-    stride = (length + WORD - 1) // WORD * WORD + LANES
-    series, sifted = aligned_zeros(LANES * stride), aligned_zeros(LANES * stride)
-    size = (length + SPARE_ROWS) * ROW
-    positions, values = aligned_zeros(size), aligned_zeros(size)
-    system = aligned_zeros(3 * size)
-    cubics = aligned_zeros(4 * LANES)
-    ends = np.empty(LANES, np.int64)
+    series, sifted = _buffers(length)
+    stride, knots = series.size // LANES, empty_knots(length)
+    system, cubics = aligned_empty(4 * knots.values.size), aligned_empty(4 * BLOCK)
 
+    end = 0
     for first in range(0, trials, LANES):
         lanes = min(LANES, trials - first)
         for lane in range(lanes):
@@ -79,12 +62,9 @@ def add_first_modes(
             for i in range(length):
                 copy[i] = base[i] + factor * noise[i]
         for _ in range(sifts):
-            for lane in range(lanes):
-                one = series[lane * stride : lane * stride + length]
-                ends[lane] = _find_knots(one, positions[lane:], values[lane:])
-            end = _pad_knots(ends[:lanes], positions, values)
-            _eliminate(positions, values, end, length, system)
-            _subtract_mean(positions, values, end, system, cubics, series, lanes, sifted)
+            end = find_knots(series, length, lanes, end, knots)
+            _eliminate(knots, end, system)
+            _subtract_mean(knots, end, system, cubics, series, length, lanes, sifted)
             series, sifted = sifted, series
         for lane in range(lanes):
             mode, running = series[lane * stride :], totals[(first + lane) % len(totals)]
@@ -92,191 +72,140 @@ def add_first_modes(
                 running[i] += mode[i]
 
 
-@_step
-def _find_knots(series: Floats, positions: Floats, values: Floats) -> int:
-    """Fill one lane of the table, and return the index of the first row after its turns."""
-    last = series.size - 1
-    end = _find_turns(series, positions, values)
-    if end < FIRST_TURN + 2 * ROW:
-        for i in range(series.size):
-            series[i] = 0.0
-        end = FIRST_TURN
-    for near, far in (0, end), (ROW, end + ROW):
-        positions[near], values[near] = 0, series[0]
-        positions[far], values[far] = last, series[last]
-    for first in FIRST_TURN, FIRST_TURN + ROW:
-        if first + NEIGHBOUR < end:
-            is_upper = values[first] > values[first + ROW]
-            _extend(positions, values, first - NEIGHBOUR, NEIGHBOUR, is_upper)
-            _extend(positions, values, end + (end - first) % NEIGHBOUR, -NEIGHBOUR, is_upper)
-    return end
+@allocating
+def _buffers(length: int) -> tuple[Floats, Floats]:
+    """Room for eight series, twice. Whole words are read, and vectors written, past their ends."""
+    stride = (length // WORD + 2) * WORD + LANES
+    # Processors confuse addresses that are whole pages apart, and would make reads wait for writes.
+    apart = (LANES * stride // PAGE + 1) * PAGE + PAGE // 2
+    both = aligned_empty(apart + LANES * stride)
+    for i in range(both.size):
+        both[i] = i  # Not zeros, because flat stretches are slower to search.
+    return both[: LANES * stride], both[apart:]
 
 
-@_step
-def _find_turns(series: Floats, positions: Floats, values: Floats) -> int:
-    """Write the turns into one lane, 64 samples at a time, without a branch for each sample."""
-    zero, one = np.uint64(0), np.uint64(1)
-    was_rising = was_falling = zero
-    end = np.uint64(FIRST_TURN)
-    for start in range(0, series.size - 1, WORD):
-        # Bit i tells of the move from sample start + i to the next.
-        rises = falls = zero
-        for shift in range(0, WORD, LANES):
-            here, after = load(series, start + shift), load(series, start + shift + 1)
-            rises |= less_bits(here, after) << np.uint64(shift)
-            falls |= less_bits(after, here) << np.uint64(shift)
-        inside = ~zero >> np.uint64(max(start + WORD + 1 - series.size, 0))
-        rises, falls = rises & inside, falls & inside
-
-        # Adding the flat moves carries each direction across them, to the next real move.
-        flats = ~(rises | falls)
-        peaks = ((rises << one | was_rising) + flats) & falls
-        troughs = ((falls << one | was_falling) + flats) & rises
-        if rises != falls:
-            was_rising, was_falling = np.uint64(rises > falls), np.uint64(falls > rises)
-
-        turns = peaks | troughs
-        while turns:
-            position = np.uint64(start) + lowest_bit(turns)
-            positions[end], values[end] = np.int64(position), series[position]
-            end += np.uint64(ROW)
-            turns &= turns - one
-    return np.int64(end).item()
-
-
-@_step
-def _extend(positions: Floats, values: Floats, edge: int, inward: int, is_upper: bool) -> None:
-    """Move an end knot outward to the line through its envelope's two nearest turns."""
-    near, far = edge + inward, edge + 2 * inward
-    slope = (values[far] - values[near]) / (positions[far] - positions[near])
-    line = values[near] + slope * (positions[edge] - positions[near])
-    values[edge] = max(values[edge], line) if is_upper else min(values[edge], line)
-
-
-@_step
-def _pad_knots(ends: Ints, positions: Floats, values: Floats) -> int:
-    """Repeat each lane's end knots until all lanes are as long, and return their common end."""
-    shortest = longest = ends[0]
-    for end in ends:
-        shortest, longest = min(shortest, end), max(longest, end)
-    own_ends = spread(0.0)
-    for lane in range(len(ends)):
-        own_ends = where_less(lane_numbers(), lane, own_ends, ends[lane])
-    for row in range(shortest + NEIGHBOUR, longest + 2 * NEIGHBOUR, ROW):
-        earlier = row - NEIGHBOUR
-        for table in positions, values:
-            padded = where_less(earlier, own_ends, load(table, row), load(table, earlier))
-            store(table, row, padded)
-    return longest
-
-
-@_step
-def _eliminate(positions: Floats, values: Floats, end: int, length: int, system: Floats) -> None:
+@inlined
+def _eliminate(knots: Knots, end: int, system: Floats) -> None:
     """Reduce the splines' tridiagonal systems, from the right (the Thomas algorithm).
 
-    With c half the second derivative at a knot, and the widths and slopes of the chords to
+    With c a sixth of the second derivative at a knot, and the widths and slopes of the chords to
     the knots before and after it,
 
-        before * c[-1] + 2 * (before + after) * c + after * c[+1] = 3 * (slope - slope[-1]).
+        before * c[-1] + 2 * (before + after) * c + after * c[+1] = chord[+1] - chord.
 
-    This leaves c = offset - ratio * c[-1]. `system` gets the offset, the ratio and 1 / before.
+    This leaves c = curve - ratio * c[-1]. The splines are of half the values, so that their sum is
+    the envelopes' mean.
     """
-    zero = spread(0.0)
-    # What the next two rows passed on: one is for this row's envelope, one for the other.
-    own = other = (zero, zero, zero, zero)
+    positions, values = knots.positions, knots.values
+    # These rows lie outside the recurrence, but are read by it.
+    for row in 0, ROW, end + 2 * NEIGHBOUR, end + 2 * NEIGHBOUR + ROW:
+        store(system, 4 * row + CURVE, 0.0)
+        store(system, 4 * row + CHORD, 0.0)
+    ratio = other_ratio = spread(0.0)
     for row in range(end + NEIGHBOUR + ROW, ROW, -ROW):
-        after, slope, offset, ratio = own
-        position = load(positions, row)
-        before = position - load(positions, row - NEIGHBOUR)
-        per_width = 1.0 / where_less(before, 1.0, 1.0, before)
-        slope_before = (load(values, row) - load(values, row - NEIGHBOUR)) * per_width
+        here, ahead = 4 * row, 4 * (row + NEIGHBOUR)
+        position = load_whole(positions, row)
+        after = load_whole(positions, row + NEIGHBOUR) - position
+        before = position - load_whole(positions, row - NEIGHBOUR)
+        before = where_less(before, 1.0, 1.0, before)
+        pivot = 2.0 * (before + after) - after * ratio
+        per_width = 1.0 / before
         # A natural spline has c = 0 at its end, and so has the padding.
-        per_pivot = where_less(
-            position, length - 1, 1.0 / (2.0 * (before + after) - after * ratio), 0.0
-        )
-        offset = (3.0 * (slope - slope_before) - after * offset) * per_pivot
-        ratio = before * per_pivot
-        store(system, 3 * row, offset)
-        store(system, 3 * row + LANES, ratio)
-        store(system, 3 * row + 2 * LANES, per_width)
-        own, other = other, (before, slope_before, offset, ratio)
+        per_pivot = where_less(0.0, after, 1.0, 0.0) / pivot
+        chord = 0.5 * (load(values, row) - load(values, row - NEIGHBOUR)) * per_width
+        bend = load(system, ahead + CHORD) - chord - after * load(system, ahead + CURVE)
+        ratio, other_ratio = other_ratio, before * per_pivot
+        store(system, here + CURVE, bend * per_pivot)
+        store(system, here + RATIO, other_ratio)
+        store(system, here + CHORD, chord)
+        store(system, here + PER_WIDTH, per_width)
 
 
-@_step
+@inlined
 def _subtract_mean(
-    positions: Floats,
-    values: Floats,
+    knots: Knots,
     end: int,
     system: Floats,
     cubics: Floats,
     series: Floats,
+    length: int,
     lanes: int,
     sifted: Floats,
 ) -> None:
     """Finish the splines from the left, and write the series less their mean into `sifted`."""
-    zero = spread(0.0)
-    curve = other_curve = other_start = zero
-    other = (zero, zero, zero, zero)
-    for row in range(0, end + ROW, ROW):
-        # This row's envelope, up to its next knot: value + slope t + curve t^2 + twist t^3.
-        ahead = row + NEIGHBOUR
-        start, value = load(positions, row), load(values, row)
-        next_curve = load(system, 3 * ahead) - load(system, 3 * ahead + LANES) * curve
-        per_width = load(system, 3 * ahead + 2 * LANES)
-        bend = (load(positions, ahead) - start) * (1 / 3) * (2.0 * curve + next_curve)
-        slope = (load(values, ahead) - value) * per_width - bend
-        twist = (next_curve - curve) * (1 / 3) * per_width
+    positions, values = knots.positions, knots.values
+    # Few stretches between two rows are longer than this.
+    usual = min(int(1.7 * length * ROW / end), MOST_SURPLUS)
+    other_slope = other_twist = spread(0.0)
+    for first in range(0, end + ROW, BLOCK):
+        last = min(first + BLOCK, end + ROW)
+        for row in range(first, last, ROW):
+            # This row's spline, to its next knot: value / 2 + slope t + 3 curve t^2 + twist t^3.
+            ahead, prior = 4 * (row + NEIGHBOUR), max(row - ROW, 0)
+            start, curve = load_whole(positions, row), load(system, 4 * row + CURVE)
+            next_curve = load(system, ahead + CURVE) - load(system, ahead + RATIO) * curve
+            store(system, ahead + CURVE, next_curve)
+            width = load_whole(positions, row + NEIGHBOUR) - start
+            slope = load(system, ahead + CHORD) - width * (2.0 * curve + next_curve)
+            twist = (next_curve - curve) * load(system, ahead + PER_WIDTH)
 
-        # Add the other envelope's cubic, moved to the same origin by Horner's scheme.
-        gap = start - other_start
-        a, b, c, d = other
-        c1 = c + gap * d
-        b1 = b + gap * c1
-        c2 = c1 + gap * d
-        store(cubics, 0, value + (a + gap * b1))
-        store(cubics, LANES, slope + (b1 + gap * c2))
-        store(cubics, 2 * LANES, curve + (c2 + gap * d))
-        store(cubics, 3 * LANES, twist + d)
-        other, other_start = (value, slope, curve, twist), start
-        curve, other_curve = other_curve, next_curve
-        _subtract_cubics(positions, row, cubics, series, lanes, sifted)
+            # Add the other spline's cubic, moved to the same origin by Horner's scheme.
+            gap, other_curve = start - load_whole(positions, prior), load(system, 4 * prior + CURVE)
+            moved = gap * other_twist
+            c1 = 3.0 * other_curve + moved
+            b1 = other_slope + gap * c1
+            c2 = c1 + moved
+            at = 4 * (row - first)
+            store(cubics, at, 0.5 * (load(values, row) + load(values, prior)) + gap * b1)
+            store(cubics, at + LANES, slope + (b1 + gap * c2))
+            store(cubics, at + 2 * LANES, 3.0 * curve + (c2 + moved))
+            store(cubics, at + 3 * LANES, twist + other_twist)
+            other_slope, other_twist = slope, twist
+        for lane in range(lanes):
+            # The fastest modes turn every sample or two, and there half a vector is enough.
+            if usual <= LANES // 2:
+                _subtract_cubics(knots, first, last, lane, cubics, series, sifted, 0, True)
+            else:
+                _subtract_cubics(knots, first, last, lane, cubics, series, sifted, usual, False)
 
 
-@_step
+@inlined
 def _subtract_cubics(
-    positions: Floats, row: int, cubics: Floats, series: Floats, lanes: int, sifted: Floats
+    knots: Knots,
+    first: int,
+    last: int,
+    lane: int,
+    cubics: Floats,
+    series: Floats,
+    sifted: Floats,
+    usual: int,
+    by_halves: bool,
 ) -> None:
-    """Write each series, less half its cubic, from this row's knot to the next row's.
+    """Write one series, less its cubics, from the knot of row `first` to that of `last`.
 
-    The stretch is written as whole vectors. What spills past its end is overwritten by the next
-    stretch, which costs less than stopping at the right sample.
+    Each stretch is written as whole vectors, and at least at the `usual` length. What spills past
+    its end is overwritten by the next, which costs less than stopping at the right sample.
     """
-    stride = series.size // LANES
-    # The fastest modes turn every sample or two, and there half a vector is enough.
-    widths = load(positions, row + ROW) - load(positions, row)
-    all_short = not less_bits(spread(LANES // 2), widths)
-    for lane in range(lanes):
-        # An unsigned index spares the test for a negative one.
-        knot = np.uint64(row + lane)
-        at = lane * stride + int(positions[knot])
-        cubic = (
-            cubics[lane],
-            cubics[LANES + lane],
-            cubics[2 * LANES + lane],
-            cubics[3 * LANES + lane],
+    origin = lane * (series.size // LANES)
+    step = LANES // 2 if by_halves else LANES
+    knot, term = first + lane, lane
+    stop = origin + knots.positions[unsigned(knot)]
+    while knot < last:
+        knot += ROW
+        at, stop = stop, origin + knots.positions[unsigned(knot)]
+        a, b = spread(cubics[unsigned(term)]), spread(cubics[unsigned(term + LANES)])
+        c, d = (
+            spread(cubics[unsigned(term + 2 * LANES)]),
+            spread(cubics[unsigned(term + 3 * LANES)]),
         )
-        t = lane_numbers()
-        if all_short:
-            store_half(sifted, at, _less_half(load(series, at), cubic, t))
-            continue
-        stop = lane * stride + int(positions[knot + np.uint64(ROW)])
-        store(sifted, at, _less_half(load(series, at), cubic, t))
-        while at + LANES < stop:
-            at, t = at + LANES, t + LANES
-            store(sifted, at, _less_half(load(series, at), cubic, t))
-
-
-@_step
-def _less_half(samples: Vector, cubic: tuple[float, float, float, float], t: Vector) -> Vector:
-    a, b, c, d = cubic
-    return samples - 0.5 * (a + t * (b + t * (c + t * d)))
+        term += 4 * ROW
+        t, limit = lane_numbers(), stop if by_halves else max(stop, at + usual)
+        while True:
+            left = load(series, at) - a - t * (b + t * (c + t * d))
+            if by_halves:
+                store_half(sifted, at, left)
+            else:
+                store(sifted, at, left)
+            at, t = at + step, t + step
+            if at >= limit:
+                break

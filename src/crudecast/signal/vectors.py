@@ -9,8 +9,8 @@ bit for bit on one machine.
 Vectors take `+`, `-`, `*` and `/`, lane by lane. A number given in place of one fills every lane.
 Only compiled code can use them.
 
-Numba's disk cache watches a kernel's own file alone. After editing this one, delete the
-`__pycache__` folder beside it.
+Numba's disk cache watches a kernel's own file alone. After editing this one or `knots.py`, delete
+the `__pycache__` folder beside it.
 """
 
 import operator
@@ -32,6 +32,15 @@ Vector: TypeAlias = Any
 Code: TypeAlias = Any
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+# Python never calls a kernel's steps, so no wrappers need compiling for them.
+_STEP: Code = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_UNCOUNTED: Code = {"_nrt": False}
+allocating = njit(**_STEP)
+"""Compiles a step that makes arrays."""
+inlined = njit(forceinline=True, **_STEP, **_UNCOUNTED)
+"""Compiles a step into its kernel. It may not allocate, and so need not count references."""
 
 
 class _VectorType(types.Type):
@@ -45,6 +54,7 @@ class _VectorType(types.Type):
 extending.register_model(_VectorType)(partial(extending.models.PrimitiveModel, be_type=_DOUBLES))
 _VECTOR = _VectorType()
 _ARRAY = types.float64[::1]
+_WHOLES = types.int32[::1]
 
 
 @extending.lower_cast(types.Number, _VectorType)
@@ -63,7 +73,9 @@ def _intrinsic(signature: Code) -> Callable[[Callable], Callable[..., Any]]:
     def define(emit: Callable) -> Callable[..., Any]:
         def lower(context: Code, builder: Code, _: Code, values: Code) -> Code:
             arguments = [
-                context.make_array(kind)(context, builder, value).data if kind == _ARRAY else value
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
                 for kind, value in zip(signature.args, values, strict=True)
             ]
             return emit(builder, *arguments)
@@ -73,18 +85,34 @@ def _intrinsic(signature: Code) -> Callable[[Callable], Callable[..., Any]]:
     return define
 
 
-@njit
-def aligned_zeros(size: int) -> Floats:
-    """Zeros that start on a cache line, so that a vector at a multiple of 8 never spans two."""
-    spare = np.zeros(size + LANES)
+@allocating
+def aligned_empty(size: int) -> Floats:
+    """An array that starts on a cache line, so that a vector at a multiple of 8 never spans two."""
+    spare = np.empty(size + LANES)
     skip = -(np.int64(spare.ctypes.data) // spare.itemsize) % LANES
     return spare[skip : skip + size]
+
+
+@allocating
+def aligned_zeros(size: int) -> Floats:
+    """Like `aligned_empty`, filled with zeros."""
+    zeros = aligned_empty(size)
+    for i in range(size):
+        zeros[i] = 0.0
+    return zeros
 
 
 @_intrinsic(_VECTOR(_ARRAY, types.intp))
 def load(builder: Code, array: Code, start: Code) -> Code:
     """Read `array[start : start + 8]` of a flat, contiguous array. Bounds are not checked."""
     return builder.load(_address(builder, array, start, _DOUBLES), align=8)
+
+
+@_intrinsic(_VECTOR(_WHOLES, types.intp))
+def load_whole(builder: Code, array: Code, start: Code) -> Code:
+    """Like `load`, from an array of 32-bit integers."""
+    wholes = builder.load(_address(builder, array, start, _INTEGERS), align=4)
+    return builder.sitofp(wholes, _DOUBLES)
 
 
 @_intrinsic(types.none(_ARRAY, types.intp, _VECTOR))
@@ -130,14 +158,30 @@ def where_less(builder: Code, left: Code, right: Code, then: Code, otherwise: Co
 @_intrinsic(types.uint64(_VECTOR, _VECTOR))
 def less_bits(builder: Code, left: Code, right: Code) -> Code:
     """An unsigned integer whose bit i says whether `left < right` in lane i."""
-    bits = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(LANES))
-    return builder.zext(bits, ir.IntType(64))
+    return _packed(builder, builder.fcmp_ordered("<", left, right))
 
 
-@_intrinsic(types.uint64(types.uint64))
+@_intrinsic(types.uint64(_VECTOR))
+def sign_bits(builder: Code, vector: Code) -> Code:
+    """An unsigned integer whose bit i is the sign bit of lane i."""
+    raw = builder.bitcast(vector, ir.VectorType(ir.IntType(64), LANES))
+    return _packed(builder, builder.icmp_signed("<", raw, raw.type(None)))
+
+
+@_intrinsic(types.int64(types.uint64))
 def lowest_bit(builder: Code, bits: Code) -> Code:
-    """The place of the lowest bit that is set in an unsigned integer, which must not be zero."""
-    return builder.cttz(bits, cgutils.true_bit)
+    """The place of the lowest bit that is set in an unsigned integer, or 64 if none is."""
+    return builder.cttz(bits, cgutils.false_bit)
+
+
+@_intrinsic(types.int64(types.uint64))
+def count_bits(builder: Code, bits: Code) -> Code:
+    """How many bits of an unsigned integer are set."""
+    return builder.ctpop(bits)
+
+
+def _packed(builder: Code, truths: Code) -> Code:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
 
 
 def _address(builder: Code, array: Code, start: Code, kind: Code) -> Code:
