@@ -4,7 +4,7 @@ from scipy.signal import correlate
 from scipy.special import expit
 
 from crudecast.learners.networks import forward, initial_weights
-from crudecast.learners.training import train
+from crudecast.learners.training import _train_one, train
 
 KINDS = ("lstm", "gru", "cnn")
 
@@ -56,3 +56,14 @@ def test_each_component_learns_its_own_rule(kind):
     trained = train(kind, start, x[:, :200], y[:, :200], epochs=200, rate=0.03, decay=0)
     errors = forward(kind, trained, x[:, 200:]) - y[:, 200:]
     assert (errors.std(axis=(1, 2)) < 0.25).all()
+
+
+def test_one_compilation_serves_any_number_of_components_and_rows():
+    x = np.random.default_rng(2).normal(size=(3, 400, 6))
+    start, before = initial_weights("gru", 3, 6, 2, 1, seed=0), _train_one._cache_size()
+    together = train("gru", start, x, x[..., -1:], epochs=3, rate=0.03, decay=0)
+    last = {name: values[2:] for name, values in start.items()}
+    alone = train("gru", last, x[2:], x[2:, :, -1:], epochs=3, rate=0.03, decay=0.0)
+    train("gru", last, x[2:, :30], x[2:, :30, -1:], epochs=5, rate=0.01, decay=0.1)
+    assert _train_one._cache_size() == before + 1
+    assert all(np.array_equal(together[name][2:], alone[name]) for name in start)

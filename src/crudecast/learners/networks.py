@@ -37,48 +37,48 @@ def initial_weights(
 
 def forward(kind: str, weights: Weights, x: Any, xp: Any = np, scan: Any = None) -> Any:
     """Run a network with the array library ``xp`` and its ``scan``: (..., rows, outputs)."""
-    if kind == "cnn":
-        return _convolve(weights, x, xp) @ weights["output"]
+    # Inside, rows come last. Units are few, so only that axis is long enough for vector code.
+    turned, x = {name: values.mT for name, values in weights.items()}, x.mT
+    last = _convolve(turned, x, xp) if kind == "cnn" else _recur(kind, turned, x, xp, scan or _scan)
+    return (turned["output"] @ last).mT
+
+
+def _recur(kind: str, weights: Weights, x: Any, xp: Any, scan: Callable) -> Any:
+    """The hidden state after the newest lag."""
     cell = _lstm if kind == "lstm" else _gru
 
     def step(state: tuple[Any, Any], lag: Any) -> tuple[tuple[Any, Any], None]:
-        fresh = lag[..., None] * weights["input"] + weights["bias"]
-        return cell(fresh, state[0] @ weights["hidden"], state, xp), None
+        fresh = weights["input"] * lag[..., None, :] + weights["bias"]
+        return cell(fresh, weights["hidden"] @ state[0], state, xp), None
 
-    zeros = xp.zeros((*x.shape[:-1], weights["hidden"].shape[-2]), x.dtype)
-    (hidden, _), _ = (scan or _scan)(step, (zeros, zeros), xp.moveaxis(x, -1, 0))
-    return hidden @ weights["output"]
+    zeros = xp.zeros((*x.shape[:-2], weights["hidden"].shape[-1], x.shape[-1]), x.dtype)
+    (hidden, _), _ = scan(step, (zeros, zeros), xp.moveaxis(x, -2, 0))
+    return hidden
 
 
 def _lstm(fresh: Any, recalled: Any, state: tuple[Any, Any], xp: Any) -> tuple[Any, Any]:
     """Hochreiter and Schmidhuber (1997), with a forget gate."""
-    admit, keep, reveal, candidate = _gates(fresh + recalled, 4)
+    admit, keep, reveal, candidate = xp.split(fresh + recalled, 4, axis=-2)
     memory = _sigmoid(keep, xp) * state[1] + _sigmoid(admit, xp) * xp.tanh(candidate)
     return _sigmoid(reveal, xp) * xp.tanh(memory), memory
 
 
 def _gru(fresh: Any, recalled: Any, state: tuple[Any, Any], xp: Any) -> tuple[Any, Any]:
     """Cho et al. (2014), with the reset gate applied after the hidden weights."""
-    new, old = _gates(fresh, 3), _gates(recalled, 3)
+    new, old = xp.split(fresh, 3, axis=-2), xp.split(recalled, 3, axis=-2)
     reset, keep = _sigmoid(new[0] + old[0], xp), _sigmoid(new[1] + old[1], xp)
     return keep * state[0] + (1 - keep) * xp.tanh(new[2] + reset * old[2]), state[1]
 
 
 def _convolve(weights: Weights, x: Any, xp: Any) -> Any:
     """Two convolutions of width three with ReLU, flattened."""
-    layer = x[..., None]
+    layer = x[..., None, :]
     for name in ("first", "second"):
-        length = layer.shape[-2] - _KERNEL + 1
-        patches = xp.concatenate([layer[..., i : i + length, :] for i in range(_KERNEL)], axis=-1)
-        flat = patches.reshape(*x.shape[:-2], -1, patches.shape[-1])
-        flat = xp.maximum(flat @ weights[name] + weights[f"{name}_bias"], 0)
-        layer = flat.reshape(*x.shape[:-1], length, -1)
-    return layer.reshape(*x.shape[:-1], -1)
-
-
-def _gates(values: Any, count: int) -> list[Any]:
-    units = values.shape[-1] // count
-    return [values[..., i * units : (i + 1) * units] for i in range(count)]
+        length = layer.shape[-3] - _KERNEL + 1
+        shifted = [layer[..., i : i + length, :, :] for i in range(_KERNEL)]
+        filters, bias = (weights[key][..., None, :, :] for key in (name, f"{name}_bias"))
+        layer = xp.maximum(filters @ xp.concatenate(shifted, axis=-2) + bias, 0)
+    return layer.reshape(*x.shape[:-2], -1, x.shape[-1])
 
 
 def _sigmoid(values: Any, xp: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Train one network for each component, all at once, in JAX."""
+"""Train one network for each component, in JAX."""
 
 import os
 import warnings
@@ -19,12 +19,13 @@ with needing("JAX", "the LSTM, GRU and CNN models", "pip install --force-reinsta
     import jax
     import jax.numpy as jnp
     import optax
+    from jax.flatten_util import ravel_pytree
 
 if not jax.config.values["jax_compilation_cache_dir"]:
     jax.config.update("jax_compilation_cache_dir", str(compiled_folder()))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
-_ROW_BUCKET = 250
+_ROW_BUCKET = 768
 
 
 def train(
@@ -37,33 +38,37 @@ def train(
         y: Targets, (components, rows, outputs).
     """
     rows = x.shape[1]
-    # Rows of no weight fill the last bucket, so that few shapes are ever compiled.
+    # Compiling takes as long as training thirty networks, so each kind should meet one shape:
+    # components, whose number varies, go one by one, and rows of no weight fill the last bucket.
     padding = ((0, 0), (0, -rows % _ROW_BUCKET), (0, 0))
-    share = np.pad(np.full(rows, 1 / rows), padding[1])
-    batch = [each.astype(np.float32) for each in (np.pad(x, padding), np.pad(y, padding), share)]
+    share = np.pad(np.full(rows, 1 / rows, np.float32), padding[1])
+    inputs, targets = (np.pad(each.astype(np.float32), padding) for each in (x, y))
+    trained = []
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*persistent compilation cache")  # It only saves time.
-        trained = _train_all(kind, weights, batch, epochs, rate, decay)
-    return {name: np.asarray(values) for name, values in trained.items()}
+        for component in range(len(x)):
+            own = {name: values[component] for name, values in weights.items()}
+            batch = inputs[component], targets[component], share
+            trained.append(_train_one(kind, own, batch, epochs, float(rate), float(decay)))
+    return {name: np.stack([each[name] for each in trained]) for name in weights}
 
 
 @partial(jax.jit, static_argnums=0)
-def _train_all(
-    kind: str, weights: Weights, batch: list[jax.Array], epochs: int, rate: float, decay: float
+def _train_one(
+    kind: str, weights: Weights, batch: tuple, epochs: int, rate: float, decay: float
 ) -> Weights:
     x, y, share = batch
     optimiser = optax.chain(optax.add_decayed_weights(2 * decay), optax.adam(rate))
+    # As one vector, the weights need the optimiser's steps compiled once, not once for each array.
+    start, named = ravel_pytree(weights)
 
-    def train_one(weights: Weights, x: jax.Array, y: jax.Array) -> Weights:
-        def loss(weights: Weights) -> jax.Array:
-            errors = forward(kind, weights, x, jnp, jax.lax.scan) - y
-            return share @ jnp.mean(errors**2, axis=1)
+    def loss(flat: jax.Array) -> jax.Array:
+        errors = forward(kind, named(flat), x, jnp, jax.lax.scan) - y
+        return share @ jnp.mean(errors**2, axis=1)
 
-        def epoch(_: int, carried: tuple) -> tuple:
-            weights, moments = carried
-            updates, moments = optimiser.update(jax.grad(loss)(weights), moments, weights)
-            return optax.apply_updates(weights, updates), moments
+    def epoch(_: int, carried: tuple) -> tuple:
+        flat, moments = carried
+        updates, moments = optimiser.update(jax.grad(loss)(flat), moments, flat)
+        return optax.apply_updates(flat, updates), moments
 
-        return jax.lax.fori_loop(0, epochs, epoch, (weights, optimiser.init(weights)))[0]
-
-    return jax.vmap(train_one)(weights, x, y)
+    return named(jax.lax.fori_loop(0, epochs, epoch, (start, optimiser.init(start)))[0])
