@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 import crudecast
 from crudecast import signal
 from crudecast.engine.model import Job, Model, Reach
-from crudecast.forecasters.point import panel
+from crudecast.forecasters.point import decompositions, panel
 from crudecast.forecasters.point.decompositions import Ceemdan, Vmd
 from crudecast.forecasters.point.panel import Panel
 from crudecast.forecasters.point.stacks import Blend, Stack
@@ -20,7 +20,7 @@ from tests.markets import QUIET, history_of, tiny, walk_prices
 def u2(prices, model, **options):
     options = QUIET | {"start": prices.index[-60], "horizon": 2} | options
     scores = crudecast.backtest(prices, model=model, **options).scoreboard.scores
-    return scores.query("model != 'no-change'")["u2"].to_numpy()
+    return scores[scores["model"] == scores["model"].iloc[0]]["u2"].to_numpy()
 
 
 @pytest.mark.parametrize("model", ["kelm", "gru", "vmd-kelm", "ceemdan-kelm", "mxrv"])
@@ -98,3 +98,28 @@ def test_a_stack_of_useless_members_stays_near_no_change():
 
 def test_mxcrv_needs_no_more_than_900_rows():
     assert crudecast.models("mxcrv").to_frame()["rows"].item() <= 900
+
+
+def test_members_on_one_vmd_decompose_each_window_once(monkeypatch):
+    prices, seen = walk_prices(seed=41), []
+
+    def watched(x, *settings, vmd=signal.vmd):
+        seen.append((x.tobytes(), *settings))
+        return vmd(x, *settings)
+
+    def count(models):
+        seen.clear()
+        decompositions._remembered.cache_clear()
+        options = QUIET | {"start": prices.index[-30], "horizon": 2, "no_cache": True}
+        crudecast.backtest(prices, model=models, settings=tiny(*models), **options)
+        return len(seen)
+
+    monkeypatch.setattr(signal, "vmd", watched)
+    assert count(["vmd-kelm", "vmd-gru"]) == count(["vmd-kelm"]) > 30
+
+
+def test_a_remembered_edge_is_that_of_the_same_prices_and_settings():
+    for seed, modes, lags in (0, 3, 5), (1, 3, 5), (1, 4, 5), (1, 4, 6), (0, 3, 5):
+        history, vmd = history_of(walk_prices(seed=seed)), Vmd(modes=modes, alpha=300.0, padding=0)
+        expected = signal.vmd(history.close[-256:], modes, 300.0)[:, -lags - 1 :]
+        assert np.array_equal(vmd.edge(history, lags), expected)

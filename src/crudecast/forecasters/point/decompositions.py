@@ -7,7 +7,7 @@ cutoff's window is therefore decomposed afresh, and members are trained on what 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,10 @@ _MODES = (3, 12)
 _ALPHA = (100, 3000)
 _NO_MATCH = 10.0
 """The cost of an infinite entropy; finite ones on these windows stay under about 3."""
+_REMEMBERED = 2048
+"""Edges and searches kept, at about 4 kB each: more than one fit and its year of cutoffs need."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,10 @@ class Decomposition:
 
     def edge(self, history: History, lags: int) -> Floats:
         """Each component's newest ``lags + 1`` values, as decomposed at the last date."""
-        return self.components(history.tail(self.window).held)[:, -lags - 1 :]
+        return self._edge_of(history.tail(self.window).held, lags)
+
+    def _edge_of(self, prices: Floats, lags: int) -> Floats:
+        return self.components(prices)[:, -lags - 1 :].copy()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,8 +163,19 @@ class Vmd(Decomposition):
     def tune(self, history: History, seed: int) -> Tuning:
         if self.modes and self.alpha:
             return Tuning()
-        prices = history.tail(self.window).held
+        return self._once(Vmd._search, history, seed)
 
+    def edge(self, history: History, lags: int) -> Floats:
+        return self._once(Vmd._edge_of, history, lags)
+
+    def _once(self, method: Callable[..., T], history: History, argument: int) -> T:
+        """Apply a method to the window, unless a member with another learner just has."""
+        prices = history.tail(self.window).held
+        if type(self) is not Vmd:  # A subclass's methods may depend on more than its settings.
+            return method(self, prices, argument)
+        return _remembered(method, self, prices.tobytes(), argument)
+
+    def _search(self, prices: Floats, seed: int) -> Tuning:
         def rounded(point: Floats) -> tuple[int, float]:
             return self.modes or round(point[0]), self.alpha or float(round(point[1]))
 
@@ -178,6 +196,11 @@ class Vmd(Decomposition):
         # The mean alone is lowest when the noise is all pushed into the unscored residual.
         spill = residual.std() > 0.25 * np.diff(prices).std()
         return float(entropies.mean() + _NO_MATCH * spill)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _remembered(method: Callable, vmd: Vmd, prices: bytes, argument: int) -> Any:
+    return method(vmd, np.frombuffer(prices), argument)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,14 @@ from crudecast.errors import InputError, flag
 from crudecast.features.lags import driver_use, recent_changes
 from crudecast.features.returns import MEMORY, OUTLIER, from_moves, typical_move
 from crudecast.forecasters.findings import Components
-from crudecast.forecasters.point.decompositions import Decomposition, Edges, Splitter, Tuning, Whole
+from crudecast.forecasters.point.decompositions import (
+    Decomposition,
+    Edges,
+    Splitter,
+    Tuning,
+    Vmd,
+    Whole,
+)
 from crudecast.forecasters.point.learning import Learner, Regressor
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import History
@@ -71,6 +78,10 @@ class Member(Model):
     def description(self) -> str:
         split, _, learner = self.name.upper().rpartition("-")
         return f"{learner} on each {split} component" if split else f"{learner} on the price itself"
+
+    @property
+    def shared_work(self) -> Decomposition | None:
+        return self.decomposition if type(self.decomposition) is Vmd else None
 
     def needs(self) -> Mapping[str, Model]:
         if not self.decomposition.shared:
