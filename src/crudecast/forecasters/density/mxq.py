@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -83,9 +84,15 @@ def conformal_margins(outcomes: Floats, bounds: Floats, probabilities: Floats) -
 
 
 def _spread(boosted: Floats) -> Floats:
+    return np.sort(boosted) @ _interpolation()
+
+
+@cache
+def _interpolation() -> Floats:
+    """The weight of each boosted quantile in each of the tails' quantiles."""
     from scipy.interpolate import make_interp_spline
 
-    return make_interp_spline(student(_BOOSTED), np.sort(boosted), k=1, axis=1)(student(TAILS))
+    return make_interp_spline(student(_BOOSTED), np.eye(len(_BOOSTED)), k=1)(student(TAILS)).T
 
 
 def _shortfall_and_width(outcomes: Floats, bounds: Floats) -> tuple[float, float]:
