@@ -111,3 +111,23 @@ def test_a_revised_price_is_never_served_from_the_cache():
 def test_weeks_begin_on_monday():
     refits = [span.refit for span in refit_spans(HISTORY, "week", 0, 100, 150)]
     assert set(pd.DatetimeIndex(HISTORY.dates[refits]).day_name()) == {"Monday"}
+
+
+def test_tasks_that_share_work_on_the_same_rows_go_to_one_worker():
+    @dataclass(frozen=True, kw_only=True)
+    class Sharer(Witness):
+        label: str
+
+        @property
+        def shared_work(self):
+            return self.label[0]
+
+    class Watched(Workers):
+        def submit(self, batch, left):
+            batches.append([task.model.label for task in batch])
+            return super().submit(batch, left)
+
+    batches = []
+    models = [Sharer(label=label) for label in ("a1", "a2", "b1")]
+    walk([Record(HISTORY, Job(4), np.arange(600, 700))], models, Watched(1))
+    assert batches == [["a1", "a2"], ["b1"]] * 2

@@ -38,9 +38,9 @@ def test_later_prices_change_no_choice_and_a_backtest_is_the_live_forecast(tune)
 
 
 def test_a_distributions_setting_is_chosen_by_pinball_loss():
-    found = crudecast.forecast(walk_prices(500), model="ewma", tune="decay=0.5,0.98", **QUIET)
+    found = crudecast.forecast(walk_prices(500), model="ewma", tune="forgetting=0.5,0.98", **QUIET)
     losses = next(iter(found.findings().values())).set_index("setting").iloc[:, 0]
-    assert losses["decay=0.98"] == 1 < losses["decay=0.5"]
+    assert losses["forgetting=0.98"] == 1 < losses["forgetting=0.5"]
 
 
 @pytest.mark.parametrize(

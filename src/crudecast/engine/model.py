@@ -111,6 +111,11 @@ class Model:
         """What it is, in a line."""
         return (type(self).__doc__ or "").strip().partition("\n")[0].rstrip(".")
 
+    @property
+    def shared_work(self) -> object:
+        """What it remembers within a process for other models, whose tasks then go with its own."""
+        return None
+
     def needs(self) -> Mapping[str, "Model"]:
         """Name the models whose out-of-sample rows it reads, by the column to hold each."""
         return {}

@@ -63,7 +63,7 @@ def walk(
         filled = 0.0
         while ready:
             share = workers.share(ready[0][1].model, len(graph) - finished)
-            if batch and filled + share > 1:
+            if batch and filled + share > 1 and not _share_work(next(reversed(batch)), ready[0][1]):
                 break
             _, node = heappop(ready)
             if found := archives[node.record].recall(node):
@@ -94,3 +94,8 @@ def walk(
                     finish(node, outcome)
     if cache:
         cache.trim()
+
+
+def _share_work(one: Node, other: Node) -> bool:
+    same_rows, work = one.record is other.record and one.span == other.span, one.model.shared_work
+    return same_rows and work is not None and work == other.model.shared_work

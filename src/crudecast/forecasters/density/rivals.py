@@ -22,7 +22,7 @@ class Ewma(Model):
     """RiskMetrics: normal bands, from an exponentially weighted mean of squared returns."""
 
     refit: Schedule = "year"
-    decay: float = setting(
+    forgetting: float = setting(
         RISKMETRICS_DECAY, "the weight that yesterday's variance keeps", 0.5, 0.995
     )
 
@@ -34,7 +34,7 @@ class Ewma(Model):
     def deviations(self, history: History) -> Floats:
         """Give the standard deviation of the change after each row, in price units."""
         returns, base = _returns(history)
-        variance = smooth(np.append(np.nan, returns**2), np.log(0.5) / np.log(self.decay))
+        variance = smooth(np.append(np.nan, returns**2), np.log(0.5) / np.log(self.forgetting))
         return base * np.sqrt(variance)
 
     def predict(self, fit: Fit, history: History, job: Job) -> Quantiles:

@@ -132,9 +132,9 @@ class Auto(Combination):
             return likely
         plausible = np.clip(slope + error, 0, 1)
 
-        newest = [each[-self.record :] for each in seen]
-        recent = Evidence.of(*newest)
-        slope, error = Evidence.of(*newest, half_life=self.half_life).slope()
+        changes, bases, moves, typical = (each[-self.record :] for each in seen)
+        recent = Evidence.of(changes, bases, moves, typical)
+        slope, error = Evidence.of(changes, bases, moves, typical, self.half_life).slope()
         strong = np.minimum(proven, _shrunk(slope, error, _RECENT_DOUBT))
         uncontradicted = slope + 2 * error > likely
         faint = np.minimum(likely, _FAINT * recent.size()) * uncontradicted
