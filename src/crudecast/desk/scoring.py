@@ -4,7 +4,8 @@ from functools import wraps
 
 import pandas as pd
 
-from crudecast.api.requests import SCORE_TABLES, ScoreRequest
+from crudecast.api.printing import SCORE_TABLES
+from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
 from crudecast.api.scoring import Scores, run_score, table_of
