@@ -9,12 +9,13 @@ import pandas as pd
 from crudecast.errors import InputError
 from crudecast.feeds.contract_labels import contract_in, contracts_in, names_contracts
 from crudecast.feeds.options import Reading
-from crudecast.feeds.reading.dates import AmbiguousDates, is_clock, is_date, parse_dates
+from crudecast.feeds.reading.dates import AmbiguousDates, is_date, parse_dates
 from crudecast.feeds.reading.files import read_rows
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import Rows, main_row
 from crudecast.feeds.reading.numerals import decimal_mark, is_number
 from crudecast.feeds.reading.shapes import CellError, as_text
+from crudecast.feeds.reading.spellings import is_clock
 from crudecast.feeds.reading.tables import DateFormatNeeded
 
 UNDATED = "assumed date"

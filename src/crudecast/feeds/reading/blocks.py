@@ -10,17 +10,12 @@ import pandas as pd
 
 from crudecast.arrays import Dates
 from crudecast.errors import InputError, flag
-from crudecast.feeds.reading.dates import (
-    AmbiguousDates,
-    by_format,
-    is_clock,
-    parse_clocks,
-    parse_dates,
-)
+from crudecast.feeds.reading.dates import AmbiguousDates, by_format, parse_dates
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import main_row, name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import CellError, Cells, as_text, as_texts
+from crudecast.feeds.reading.spellings import is_clock, parse_clocks
 from crudecast.feeds.reading.tables import Column, DatedTable, DateFormatNeeded
 from crudecast.feeds.reading.words import CLOSES, SERIES_ID, fold, meaning, words_of
 from crudecast.plurals import counted

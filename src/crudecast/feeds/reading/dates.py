@@ -1,10 +1,8 @@
-"""Dates in their usual spellings. Day-first or month-first is decided for a whole column."""
+"""Columns of dates, spelt or counted. Day-first or month-first is decided for a whole column."""
 
 import datetime
 import re
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,7 +10,6 @@ import pandas as pd
 from crudecast.arrays import Dates, Floats, Ints
 from crudecast.errors import InputError, flag
 from crudecast.feeds.reading.shapes import (
-    LONGEST_SHAPE,
     CellError,
     Cells,
     Characters,
@@ -20,27 +17,9 @@ from crudecast.feeds.reading.shapes import (
     plain,
     shape_of,
 )
-from crudecast.feeds.reading.words import is_weekday, month_number
-from crudecast.market.calendars import ONE_DAY
+from crudecast.feeds.reading.spellings import NO_DATE, Spelling, spelling_of
 
-NO_DATE = np.datetime64("NaT", "s")
-
-_Span = tuple[int, int]
-_CLOCK = re.compile(
-    r"""(?:T|(?<!9))(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,]9+)?)?(?!9|:9)
-    (?:\s*(?P<half>[AaPp])\.?\s?[Mm]\b\.?)?(?:\s*(?:Z|UTC|[A-Z]{1,3}T|Uhr)\b)?
-    (?:\s*(?P<sign>[-+])(?P<hours>99?):?(?P<minutes>99)?(?!9))?(?:\s*\(.*\))?""",
-    re.VERBOSE,
-)
-_PACKED_CLOCK = re.compile(r"(?<=^9{8})[T ](?P<hour>99)(?P<minute>99)(?P<second>99)?Z?$")
-_FILLERS = frozenset({"st", "nd", "rd", "th", "er", "de", "del", "of", "m", "r", "\u0433"})
-_YEAR_FIRST_MARKS = frozenset("年月日년월일")
-# What numbers may mean, by their sizes: Y has four digits, and s one or two.
-_ALONE = {"Yss": "ymd", "ssY": "dmy mdy", "sss": "dmy mdy ymd", "Ys": "ym", "sY": "my"}
-_BESIDE_MONTH = {"sY": "dy", "Ys": "yd", "ss": "dy", "Y": "y"}
-_BESIDE_QUARTER = {"Ys": "yq", "sY": "qy", "ss": "qy"}
 _YEAR_LAST = ("dmy", "mdy")
-_FIRST_SHORT_YEAR = 1946
 _SERIALS, _YEAR = (10_000, 80_000), np.timedelta64(370, "D")
 # Whole numbers that can be dates: their range, and their format or their unit in seconds.
 _COUNTS: tuple[tuple[float, float, str | float], ...] = (
@@ -62,89 +41,12 @@ class AmbiguousDates(CellError):
     """Dates that read both day-first and month-first."""
 
 
-@dataclass(frozen=True)
-class _Spelling:
-    """One shape of date: where its numbers stand, and the orders in which they could be meant."""
-
-    numbers: tuple[_Span, ...]
-    orders: tuple[str, ...]
-    month: int
-    clock: re.Match[str] | None
-
-    def days(self, characters: Characters, order: str) -> Dates:
-        """Read the cells' days in one order of d, m, q and y; NaT where there is no such day."""
-        spans = dict(zip(order, self.numbers, strict=True))
-        parts = {letter: _digits(characters, span) for letter, span in spans.items()}
-        year, day = parts["y"], parts.get("d", 1)
-        month = 3 * parts["q"] - 2 if "q" in parts else parts.get("m", self.month)
-        if spans["y"][1] - spans["y"][0] == 2:
-            year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
-        months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-        days = months.astype("M8[D]") + (day - 1) * ONE_DAY
-        real = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-        return np.where(real, days.astype("M8[s]"), NO_DATE)
-
-
-_Group = tuple[_Spelling, Ints, Characters]
-
-
-def _digits(characters: Characters, span: _Span) -> Ints:
-    value = np.zeros(len(characters), np.int64)
-    for at in range(*span):
-        value = 10 * value + characters[:, at] - ord("0")
-    return value
-
-
-def _time_of_day(clock: re.Match[str], characters: Characters) -> np.ndarray:
-    hour, minute, second = (
-        _digits(characters, clock.span(part)) for part in ("hour", "minute", "second")
-    )
-    real = (hour <= 24) & (minute < 60) & (second <= 60)
-    if half := clock.groupdict().get("half"):
-        hour = hour % 12 + (12 if half in "Pp" else 0)
-    seconds = (3600 * hour + 60 * minute + second).astype("m8[s]")
-    return np.where(real, seconds, np.timedelta64("NaT", "s"))
-
-
-@lru_cache(4096)
-def _spelling(shape: str) -> _Spelling | None:
-    if len(shape) > LONGEST_SHAPE or "99" not in shape:
-        return None
-    clock = _CLOCK.search(shape) or _PACKED_CLOCK.search(shape)
-    if clock:
-        shape = shape[: clock.start()] + " " * len(clock[0]) + shape[clock.end() :]
-    shape = re.sub(r"\(\w{1,3}\)\s*$", "", shape)
-    numbers = [match.span() for match in re.finditer("9+", shape)]
-    sizes = "".join("s" if b - a <= 2 else "Y" if b - a == 4 else "?" for a, b in numbers)
-    if clock and shape.strip() == "9" * 8:
-        at = numbers[0][0]
-        return _Spelling(((at, at + 4), (at + 4, at + 6), (at + 6, at + 8)), ("ymd",), 0, clock)
-    words = re.findall(r"[^-9\s/.,'_=\"]+", shape)
-    year_first = bool(_YEAR_FIRST_MARKS.intersection(words))
-    words = [word for word in words if word.lower() not in _FILLERS | _YEAR_FIRST_MARKS]
-    if words and len(words) + len(sizes) == 4 and is_weekday(words[0]):
-        words = words[1:]
-    month = month_number(words[0]) if len(words) == 1 else 0
-    if month:
-        # Jan-24 is a month, as spreadsheets show one; 24-Jan and Jan 24 lack a year.
-        orders = "y" if re.fullmatch(r"\s*[^9]+[-']99\s*", shape) else _BESIDE_MONTH.get(sizes)
-    elif words in (["Q"], ["q"]):
-        orders = _BESIDE_QUARTER.get(sizes)
-    elif words or re.fullmatch(r"[-\s]*9+[.,]9+[-\s]*", shape) or "9,9" in shape:
-        return None
-    else:
-        orders = "ymd" if year_first and sizes == "sss" else _ALONE.get(sizes)
-    if not orders:
-        return None
-    start, stop = numbers[orders.index("y")]
-    if stop - start < 2:
-        return None
-    return _Spelling(tuple(numbers), tuple(orders.split()), month, clock)
+_Group = tuple[Spelling, Ints, Characters]
 
 
 def is_date(cell: str, date_format: str | None = None) -> bool:
     """Tell whether a cell is written as a date, be it a real day or not."""
-    if _spelling(shape_of(cell)):
+    if spelling_of(shape_of(cell)):
         return True
     return bool(date_format and not np.isnat(by_format(np.array([cell], object), date_format)[0]))
 
@@ -155,21 +57,6 @@ def date_count(cell: str) -> float:
         return np.nan
     value = float(cell)
     return value if any(least <= value < most for least, most, _ in _COUNTS) else np.nan
-
-
-def is_clock(cell: str) -> bool:
-    """Tell whether a cell holds only a time of day."""
-    return _CLOCK.fullmatch(shape_of(cell).strip()) is not None
-
-
-def parse_clocks(cells: Cells) -> np.ndarray:
-    """Read times of day such as 9:30 PM or 213000, as timedeltas; NaT for anything else."""
-    times = np.full(len(cells), np.timedelta64("NaT", "s"))
-    for shape, rows, characters in by_shape(cells):
-        packed = re.fullmatch(r"(?P<hour>99?)(?P<minute>99)(?P<second>99)?", shape)
-        if clock := _CLOCK.search(shape) or packed:
-            times[rows] = _time_of_day(clock, characters)
-    return times
 
 
 def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, Ints]:
@@ -186,7 +73,7 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
     groups = [
         (spelling, rest[rows], characters)
         for shape, rows, characters in by_shape(cells[rest])
-        if (spelling := _spelling(shape))
+        if (spelling := spelling_of(shape))
     ]
     for _, rows, _ in groups:
         unspelled[rows] = False
@@ -204,12 +91,7 @@ def parse_dates(cells: Cells, date_format: str | None = None) -> tuple[Dates, In
     order = _choose_order(unsure, cells) if unsure else ""
     for spelling, rows, characters in groups:
         own = order if len(spelling.orders) > 1 else spelling.orders[0]
-        dates[rows] = spelling.days(characters, own)
-        if clock := spelling.clock:
-            dates[rows] += _time_of_day(clock, characters)
-            if sign := clock.groupdict().get("sign"):
-                hours, minutes = (_digits(characters, clock.span(p)) for p in ("hours", "minutes"))
-                offsets[rows] = (3600 * hours + 60 * minutes) * (1 if sign == "+" else -1)
+        dates[rows], offsets[rows] = spelling.times(characters, own), spelling.offsets(characters)
     unreal = [row for _, rows, _ in groups for row in rows[np.isnat(dates[rows])][:1]]
     if unreal:
         raise CellError(
@@ -352,7 +234,7 @@ def parse_date(value: str | datetime.date | np.datetime64, option: str) -> np.da
     text = str(value).strip()
     if re.fullmatch(r"\d{8}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
-    spelling = _spelling(shape_of(text))
+    spelling = spelling_of(shape_of(text))
     with suppress(CellError):
         if spelling and "d" in spelling.orders[0]:
             date = parse_dates(np.array([text], object))[0][0]

@@ -10,7 +10,6 @@ import pandas as pd
 
 from crudecast.arrays import Ints
 from crudecast.errors import InputError
-from crudecast.feeds.reading.dates import is_clock
 from crudecast.feeds.reading.grids import MAX_COLUMNS, Grid, cells_of, check_size
 from crudecast.feeds.reading.layout import (
     HEAD_ROWS,
@@ -23,6 +22,7 @@ from crudecast.feeds.reading.layout import (
 )
 from crudecast.feeds.reading.numerals import decimal_mark
 from crudecast.feeds.reading.shapes import as_text, spread
+from crudecast.feeds.reading.spellings import is_clock
 from crudecast.feeds.reading.words import SERIES_ID, meaning, words_of
 
 _SEPARATORS = "\t;|, "
