@@ -10,7 +10,7 @@ from crudecast.errors import InputError
 from crudecast.feeds.contract_labels import contract_in, contracts_in, names_contracts
 from crudecast.feeds.options import Reading
 from crudecast.feeds.reading.dates import AmbiguousDates, is_date, parse_dates
-from crudecast.feeds.reading.files import read_rows
+from crudecast.feeds.reading.files import frame_rows, read_rows
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import Rows, main_row
 from crudecast.feeds.reading.numerals import decimal_mark, is_number
@@ -74,10 +74,7 @@ def sheets_in(
     if isinstance(content, bytes):
         return read_rows(content, label, sheet)
     frame = content.to_frame(content.name or "") if isinstance(content, pd.Series) else content
-    frame = frame.reset_index(
-        drop=frame.index.dtype.kind == "i" and not frame.index.name, allow_duplicates=True
-    )
-    return [("", ",", [list(frame.columns), *frame.astype(object).to_numpy().tolist()])]
+    return [("", ",", frame_rows(frame))]
 
 
 def _find_board(rows: Rows) -> tuple[list[str], list[int], int] | None:

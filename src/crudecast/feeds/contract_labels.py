@@ -10,7 +10,7 @@ import numpy as np
 from crudecast.feeds.reading.dates import date_count, is_date
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns
-from crudecast.feeds.reading.shapes import as_text, as_texts, plain, spread
+from crudecast.feeds.reading.shapes import as_text, as_texts, evenly_spaced, plain
 from crudecast.feeds.reading.words import meaning, month_number, words_of
 from crudecast.market.instruments import market_named
 from crudecast.market.tickers import MONTH_CODES, Contract, tickers_in
@@ -86,7 +86,7 @@ def names_contracts(heading: str, cells: Iterable[str]) -> bool:
 
 def sample_of(cells: np.ndarray) -> list[str]:
     """Pick a few of a column's cells, as text."""
-    return [as_text(cell) for cell in cells[spread(len(cells), _SAMPLE)]]
+    return [as_text(cell) for cell in cells[evenly_spaced(len(cells), _SAMPLE)]]
 
 
 def by_trade_date(grid: Grid) -> Grid:

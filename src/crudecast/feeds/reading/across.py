@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 
-from crudecast.feeds.reading.dates import date_count, is_date, parse_dates
+from crudecast.feeds.reading.dates import is_date, may_be_date, parse_dates, run_one_way
 from crudecast.feeds.reading.grids import Grid
-from crudecast.feeds.reading.layout import Rows, or_left
+from crudecast.feeds.reading.layout import Rows, carried_right
 from crudecast.feeds.reading.numerals import decimal_mark, is_missing, is_number
 from crudecast.feeds.reading.shapes import CellError, as_text
 from crudecast.feeds.reading.words import month_number, weekday_number
@@ -37,9 +36,9 @@ def heading_across(head: Rows, date_format: str | None) -> tuple[int, dict[int, 
         first = min(stamps)
         below = [row for row in head[top + 1 : top + HEADING_ROWS] if _holds_numbers(row, stamps)]
         stubs = [row[:first] for row in below]
-        if _is_whole(stamps[first], date_format):
+        if may_be_date(stamps[first], date_format):
             # With dates down the side too, those across are contracts' months.
-            fits = [not any(_is_whole(cell, date_format) for cell in stub) for stub in stubs]
+            fits = [not any(may_be_date(cell, date_format) for cell in stub) for stub in stubs]
         else:
             fits = [any(_joined(cell, stamps[first]) for cell in stub) for stub in stubs]
         if 2 * sum(fits) > len(fits):
@@ -58,7 +57,7 @@ def turned(cells: list[list], top: int, stamps: dict[int, str], date_format: str
     notes = (f"Did not use the columns {quoted(others, 10)}.",) if others else ()
     titles = [" ".join(filter(None, row)) for row in rows[:top] if any(row)][-3:]
     stubs = [rows[at][:first] for at in priced]
-    whole = _is_whole(stamps[first], date_format)
+    whole = may_be_date(stamps[first], date_format)
     if whole and not any(_joined(stamps[first], cell) for cell in stubs[0]):
         header = _labels(rows, top, priced, first)
         series = [[cells[at][column] for column in stamps] for at in priced]
@@ -86,10 +85,6 @@ def turned(cells: list[list], top: int, stamps: dict[int, str], date_format: str
     lines, *columns = np.array(found, object).T
     header = [*(["", title] for title in titles), ["date", "value", *(rows[top][s] for s in sides)]]
     return Grid(header, columns, lines.astype(int), [0], decimal=decimal, notes=notes)
-
-
-def _is_whole(stamp: str, date_format: str | None) -> bool:
-    return is_date(stamp, date_format) or date_count(stamp) > 0
 
 
 def _holds_numbers(row: list[str], stamps: dict[int, str]) -> bool:
@@ -120,7 +115,7 @@ def _stamps(head: Rows, top: int, date_format: str | None) -> dict[int, str]:
     if len(parts := {at: cell for at, cell in words.items() if _joined("2000", cell)}) >= _FEWEST:
         for above in reversed(head[max(top - _YEARS_ABOVE, 0) : top]):
             years = [cell if _YEAR.fullmatch(cell) else "" for cell in above + [""] * len(row)]
-            years = list(accumulate(years, or_left))
+            years = carried_right(years)
             if years[min(parts)]:
                 return {at: _joined(years[at], cell) for at, cell in parts.items()}
         return parts
@@ -128,11 +123,9 @@ def _stamps(head: Rows, top: int, date_format: str | None) -> dict[int, str]:
         return days
     for form, most in ((_YEAR, 1), (_SERIAL, 366)):
         counts = {at: cell for at, cell in row.items() if form.fullmatch(cell)}
-        steps = np.diff(list(map(float, counts.values())))
-        one_way = abs(np.sign(steps).sum()) == len(steps)
         # Years with gaps between them stand over a row of months.
         adjacent = len(counts) >= _FEWEST and max(counts) - min(counts) < len(counts)
-        if adjacent and one_way and abs(steps).max() <= most:
+        if adjacent and run_one_way(counts.values(), most):
             return counts
     return {at: cell for at, cell in row.items() if is_date(cell, date_format)}
 

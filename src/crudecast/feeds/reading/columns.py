@@ -11,7 +11,7 @@ import pandas as pd
 
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
-from crudecast.feeds.reading.shapes import Cells, as_texts
+from crudecast.feeds.reading.shapes import Cells, as_texts, is_filled
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, SERIES_ID, fold, meaning, words_of
 from crudecast.plurals import quoted
@@ -163,7 +163,7 @@ def _is_filler(column: Column) -> bool:
         return True
     if column.labels and words[:1] not in ([], ["unnamed"], ["index"], ["no"], ["id"]):
         return False
-    filled = column.cells != "" if column.cells.dtype == object else ~np.isnan(column.cells)
+    filled = is_filled(column.cells)
     return bool(2 * filled.sum() < len(filled)) or _counts_rows(column)
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -49,6 +50,22 @@ def is_date(cell: str, date_format: str | None = None) -> bool:
     if spelling_of(shape_of(cell)):
         return True
     return bool(date_format and not np.isnat(by_format(np.array([cell], object), date_format)[0]))
+
+
+def may_be_date(cell: str, date_format: str | None) -> bool:
+    """Tell whether a cell is written as a date, or is a number that could stand for one."""
+    return is_date(cell, date_format) or not np.isnan(date_count(cell))
+
+
+def is_serial(cell: str) -> bool:
+    """Tell whether a cell could be a spreadsheet's serial number for a day."""
+    return _SERIALS[0] <= date_count(cell) < _SERIALS[1]
+
+
+def run_one_way(counts: Iterable[str], longest: int) -> bool:
+    """Tell whether numbers only rise or only fall, as dates do, and by at most ``longest``."""
+    steps = np.diff(list(map(float, counts)))
+    return abs(np.sign(steps).sum()) == len(steps) and bool((abs(steps) <= longest).all())
 
 
 def date_count(cell: str) -> float:

@@ -21,11 +21,11 @@ from crudecast.feeds.reading.layout import (
     priced_rows,
 )
 from crudecast.feeds.reading.numerals import decimal_mark
-from crudecast.feeds.reading.shapes import as_text, spread
+from crudecast.feeds.reading.shapes import as_text, is_filled, sample_of
 from crudecast.feeds.reading.spellings import is_clock
 from crudecast.feeds.reading.words import SERIES_ID, meaning, words_of
 
-_SEPARATORS = "\t;|, "
+SEPARATORS = "\t;|,"
 _LONGEST_LINE = 100_000
 _SPLIT_NUMBER = re.compile(r"(?:^|,)\s*-?\W?\d+,\d")
 
@@ -45,7 +45,7 @@ def _choose_separator(lines: list[str], date_format: str | None) -> str:
         return (priced_rows(rows, dated[0], date_format), len(rows)) if dated else (-1, 0)
 
     text = "".join(lines)
-    present = [separator for separator in _SEPARATORS if separator in text] or [","]
+    present = [separator for separator in f"{SEPARATORS} " if separator in text] or [","]
     if len(present) == 1:
         return present[0]
     merits = {separator: merit(separator) for separator in present}
@@ -66,8 +66,7 @@ def from_text(text: str, label: str, date_format: str | None) -> list[Grid]:
     """Find the dated table in some text, if it has one."""
     lines = text.rstrip().split("\n")
     check_size(label, rows=len(lines) - 1)
-    picks = [line for at in spread(len(lines), 2 * SAMPLE_ROWS) if (line := lines[at]).strip()]
-    picks = [picks[at] for at in spread(len(picks), SAMPLE_ROWS)]
+    picks = sample_of(list(filter(str.strip, sample_of(lines, 2 * SAMPLE_ROWS))), SAMPLE_ROWS)
     separator = _choose_separator(picks, date_format)
     if separator == " " and _in_fixed_columns(picks):
         tabbed = "\n".join(re.sub(" {2,}", "\t", line.strip()) for line in lines)
@@ -190,7 +189,7 @@ def _fit_header(header: Rows, row: list[str], dated: int, separator: str, label:
 def _refuse_split_numbers(extra: list, numbers: Ints, lines: list[str], label: str) -> None:
     """Catch 1,234.5 or 75,5 written without quotes, which moves cells past the header's end."""
     for cells in extra[:1]:
-        for number in numbers[(cells != "") if cells.dtype == object else ~np.isnan(cells)]:
+        for number in numbers[is_filled(cells)]:
             if _SPLIT_NUMBER.search(lines[number - 1]):
                 raise InputError(
                     f"{label}, line {number}: {lines[number - 1][:80]!r} has more cells than the "

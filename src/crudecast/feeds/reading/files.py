@@ -12,16 +12,15 @@ from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading
 from crudecast.feeds.reading import workbooks
 from crudecast.feeds.reading.across import HEADING_ROWS, heading_across, turned
-from crudecast.feeds.reading.delimited import from_text, split_line
+from crudecast.feeds.reading.delimited import SEPARATORS, from_text, split_line
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size, from_frame
 from crudecast.feeds.reading.layout import HEAD_ROWS, SAMPLE_ROWS, find_layout, priced_rows
 from crudecast.feeds.reading.markup import marked_rows, records_in
 from crudecast.feeds.reading.numerals import decimal_mark
-from crudecast.feeds.reading.shapes import as_text, spread
+from crudecast.feeds.reading.shapes import as_text, evenly_spaced, sample_of
 
 # A table has too few letters to choose among more.
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp932 cp949 gb18030 big5"
-_SEPARATORS = "\t;|,"
 
 
 def read_grids(data: bytes, label: str, sheet: str | None, options: Reading) -> list[Grid]:
@@ -50,7 +49,7 @@ def read_grids(data: bytes, label: str, sheet: str | None, options: Reading) -> 
     if (rows := marked_rows(text, label)) is not None:
         return _from_rows(rows, label, date_format)
     head = text[:1_000_000].split("\n", 2 * HEADING_ROWS)[: 2 * HEADING_ROWS]
-    for mark in (mark for mark in _SEPARATORS if any(mark in line for line in head)):
+    for mark in (mark for mark in SEPARATORS if any(mark in line for line in head)):
         if heading_across([split_line(line, mark) for line in head], date_format):
             rows = [split_line(line, mark) for line in text.split("\n")]
             return _from_rows(rows, label, date_format, separator=mark)
@@ -73,9 +72,7 @@ def frame_rows(frame: pd.DataFrame) -> list[list]:
     return [list(frame.columns), *frame.astype(object).to_numpy().tolist()]
 
 
-def read_rows(
-    data: bytes, label: str, sheet: str | None, encoding: str | None = None
-) -> list[tuple[str, str, list[list]]]:
+def read_rows(data: bytes, label: str, sheet: str | None) -> list[tuple[str, str, list[list]]]:
     """Split a small file that may have no dates: each sheet, or text by each usual separator.
 
     Returns:
@@ -85,10 +82,10 @@ def read_rows(
         return [(each.name, "", each.rows) for each in workbooks.read_sheets(data, label, sheet)[0]]
     if sheet is not None or data.startswith((b"\x1f\x8b", b"PAR1")):
         return []
-    text = _decode(data, label, encoding)
+    text = _decode(data, label, None)
     if (records := records_in(text, label)) is not None:
         return [("", "", frame_rows(records))]
-    return [("", mark, [split_line(n, mark) for n in text.split("\n")]) for mark in _SEPARATORS]
+    return [("", mark, [split_line(n, mark) for n in text.split("\n")]) for mark in SEPARATORS]
 
 
 def _texts(rows: list[list]) -> list[list[str]]:
@@ -105,8 +102,7 @@ def _from_rows(
     head = _texts(rows[:HEAD_ROWS])
     if across := heading_across(head, date_format):
         return [replace(turned(rows, *across, date_format), sheet=sheet, separator=separator)]
-    filled = [row for row in rows if row.count("") < width]
-    picks = [filled[at] for at in spread(len(filled), SAMPLE_ROWS)]
+    picks = sample_of([row for row in rows if row.count("") < width], SAMPLE_ROWS)
     if not (layout := find_layout(head, _texts(picks), date_format)):
         return []
     columns = list(np.array(rows[layout.first :], object).T)
@@ -117,7 +113,7 @@ def _from_rows(
 
 def _is_priced(grid: Grid, date_format: str | None) -> bool:
     filled = np.flatnonzero(grid.columns[grid.dated[0]] != "")
-    picks = filled[spread(len(filled), SAMPLE_ROWS)]
+    picks = filled[evenly_spaced(len(filled), SAMPLE_ROWS)]
     sample = [[as_text(cells[at]) for cells in grid.columns] for at in picks]
     return priced_rows(sample, grid.dated[0], date_format) > 2
 

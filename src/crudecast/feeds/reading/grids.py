@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.arrays import Ints
 from crudecast.errors import InputError
 from crudecast.feeds.reading.layout import SAMPLE_ROWS, Rows, date_columns, further_dates
-from crudecast.feeds.reading.shapes import as_text, spread
+from crudecast.feeds.reading.shapes import as_text, evenly_spaced
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
@@ -82,7 +82,7 @@ def from_frame(source: pd.DataFrame | pd.Series, label: str, date_format: str | 
     def rows(picks: Ints) -> Rows:
         return [list(map(as_text, row)) for row in zip(*(c[picks] for c in columns), strict=True)]
 
-    dated = date_columns([*header, *rows(spread(len(frame), SAMPLE_ROWS))], date_format)
+    dated = date_columns([*header, *rows(evenly_spaced(len(frame), SAMPLE_ROWS))], date_format)
     if not dated:
         return []
     dated += further_dates(

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, pairwise, zip_longest
 
 import numpy as np
 
-from crudecast.feeds.reading.dates import date_count, is_date
+from crudecast.feeds.reading.dates import date_count, is_date, is_serial, may_be_date, run_one_way
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.words import meaning
 
@@ -54,7 +54,7 @@ def date_columns(sample: Rows, date_format: str | None) -> list[int]:
 
 
 def _has_date(row: list[str], at: int, date_format: str | None) -> bool:
-    return at < len(row) and (is_date(row[at], date_format) or not np.isnan(date_count(row[at])))
+    return at < len(row) and may_be_date(row[at], date_format)
 
 
 def _has_number(row: list[str], at: int) -> bool:
@@ -114,12 +114,11 @@ def further_dates(header: Rows, top: Rows, dated: list[int], date_format: str | 
         if at in dated or role not in ("", "date") or not (opening and (role or any(prices))):
             continue
         spelled = [is_date(cell, date_format) for cell in opening]
-        serials = [float(cell) for cell in cells if 10_000 <= date_count(cell) < 80_000]
-        steps = np.diff(serials)
-        run = abs(np.sign(steps).sum()) == len(steps) and (abs(steps) <= 366).all()
+        serials = list(filter(is_serial, cells))
+        run = run_one_way(serials, 366)
         apart = at > 0 and not any(columns[at - 1])
         unnamed = len(serials) >= 10 and (apart or not (name and next_name))
-        counted = all(is_date(cell, date_format) or date_count(cell) > 0 for cell in opening)
+        counted = all(may_be_date(cell, date_format) for cell in opening)
         if all(spelled[1:] or spelled) or (counted and serials and run and (role or unnamed)):
             found.append(at)
     return found
@@ -136,9 +135,10 @@ def main_row(header: Rows) -> list[str]:
     return max(reversed(header), key=merit, default=[])
 
 
-def or_left(left: str, cell: str) -> str:
+def carried_right(row: list[str]) -> list[str]:
     """Spread a merged cell's label over the empty cells to its right."""
-    return cell or left
+    filled = accumulate(row, lambda left, cell: cell or left)
+    return list(filled)
 
 
 def name_columns(header: Rows, width: int) -> tuple[list[str], list[tuple[str, ...]]]:
@@ -152,7 +152,7 @@ def name_columns(header: Rows, width: int) -> tuple[list[str], list[tuple[str, .
     names = list(main)
     shared = [at for at, name in enumerate(main) if name and main.count(name) > 1]
     labels = [tuple(row[at] for row in rows if row[at]) for at in range(width)]
-    groups = [list(accumulate(row, or_left)) for row in reversed(rows) if row is not main]
+    groups = [carried_right(row) for row in reversed(rows) if row is not main]
     groups.sort(key=lambda row: any(is_date(row[at]) or row[at][:1] == "(" for at in shared))
     if shared and groups:
         group = max(groups, key=lambda row: len({(row[at], main[at]) for at in shared}))

@@ -4,14 +4,16 @@ A column of a million dates or prices has a handful of shapes. Each shape is und
 a regular expression, and its digits are then read for all rows together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from crudecast.arrays import Ints
+from crudecast.arrays import Bools, Ints
 
+T = TypeVar("T")
 Cells = NDArray[np.object_]
 Characters = NDArray[np.uint8]
 
@@ -73,9 +75,19 @@ def as_texts(cells: np.ndarray | pd.DatetimeIndex) -> Cells:
     return np.array([as_text(cell) for cell in cells.tolist()], object)
 
 
-def spread(length: int, count: int) -> Ints:
+def is_filled(cells: np.ndarray) -> Bools:
+    """Mark the cells that hold anything, in a column of text or of numbers."""
+    return cells != "" if cells.dtype == object else ~np.isnan(cells)
+
+
+def evenly_spaced(length: int, count: int) -> Ints:
     """Pick at most ``count`` evenly spaced positions, the first and last among them."""
     return np.linspace(0, length - 1, min(length, count)).round().astype(np.int64)
+
+
+def sample_of(items: Sequence[T] | np.ndarray, count: int) -> list[T]:
+    """Pick the items at such positions."""
+    return [items[at] for at in evenly_spaced(len(items), count)]
 
 
 class CellError(ValueError):

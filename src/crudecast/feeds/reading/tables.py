@@ -9,7 +9,7 @@ from crudecast.arrays import Bools, Dates, Floats, Ints
 from crudecast.errors import InputError, flag
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.numerals import is_missing, is_number, parse_numbers
-from crudecast.feeds.reading.shapes import CellError, Cells, as_text, spread
+from crudecast.feeds.reading.shapes import CellError, Cells, as_text, sample_of
 from crudecast.feeds.reading.words import fold
 from crudecast.plurals import counted
 
@@ -29,7 +29,7 @@ class Column:
     def sample(self) -> list[str]:
         """Pick a few cells that are not missing, as text."""
         filled = self.cells[self.cells != ""] if self.cells.dtype == object else self.cells
-        texts = [as_text(cell) for cell in filled[spread(len(filled), 60)]]
+        texts = map(as_text, sample_of(filled, 60))
         return [text for text in texts if not is_missing(text)]
 
     @property
