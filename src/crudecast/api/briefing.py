@@ -154,7 +154,7 @@ def run_brief(run: Run[requests.BriefRequest]) -> Brief:
         buckets_asked=request.part(requests.EventsRequest).buckets is not None,
         curves=_curves(history),
         coming=_coming(run, history),
-        changes=_range_changes(history, ahead),
+        changes=_range_changes(ahead),
     )
     return replace(found, provenance=ahead.provenance | found.provenance)
 
@@ -192,7 +192,7 @@ def _coming(run: Run[requests.BriefRequest], history: History) -> pd.DataFrame:
     return pd.DataFrame(sorted(rows), columns=["date", "kind"]).astype({"date": "M8[s]"})
 
 
-def _range_changes(history: History, ahead: Forecast) -> pd.DataFrame:
+def _range_changes(ahead: Forecast) -> pd.DataFrame:
     last, model = ahead.scoreboard.frame.groupby("cutoff").tail(1), ahead.models[0]
     columns = {"forecast": model, "low": f"{model}-lo-{LIKELY}", "high": f"{model}-hi-{LIKELY}"}
     before, now = last.shift().iloc[-1], last.iloc[-1]

@@ -12,7 +12,7 @@ from crudecast.desk.ledger import Ledger
 from crudecast.desk.project import Question
 from crudecast.errors import InputError
 from crudecast.feeds.loading import load_drivers, load_fronts
-from crudecast.feeds.quotes import pick_table
+from crudecast.feeds.picking import pick_table
 from crudecast.feeds.reading.columns import split_series
 from crudecast.feeds.sources.opening import open_source
 from crudecast.market.history import History

@@ -13,7 +13,7 @@ from crudecast.evaluation.comparisons import SMALLEST_GAIN
 from crudecast.evaluation.scoreboard import LABELS, Scoreboard
 from crudecast.scores.significance import SIGNIFICANCE, holm
 
-LEVELS = (SIGNIFICANCE, 0.01, 0.001)
+THRESHOLDS = (SIGNIFICANCE, 0.01, 0.001)
 """The p-values under which a figure gets one, two and three marks."""
 
 

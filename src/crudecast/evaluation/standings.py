@@ -14,7 +14,7 @@ TEXTBOOK = ("garch", "ewma")
 
 
 def standings_of(
-    rows: pd.DataFrame, own: Iterable[Track], benchmark: str, seen: Circumstances | None
+    rows: pd.DataFrame, own: Iterable[Track], benchmark: str, context: Circumstances | None
 ) -> dict[str, Verdict]:
     """Judge each model in a series' ``rows``, whose tracks against the benchmark are ``own``."""
     bands = model_columns(rows.columns)
@@ -23,8 +23,8 @@ def standings_of(
     naive = [name for name in (BENCHMARK, *NAIVE) if name in models and name != benchmark]
     hurdles = {name: _by_model(tracks(rows, name)) for name in naive}
     rivals = [name for name in TEXTBOOK if name in models and bands[name]]
-    if seen and seen.inputs == "known" and bands[BENCHMARK] and not rivals:
-        rows = rows.assign(**ewma_columns(rows, seen.history, list(bands[BENCHMARK])))
+    if context and context.inputs == "known" and bands[BENCHMARK] and not rivals:
+        rows = rows.assign(**ewma_columns(rows, context.history, list(bands[BENCHMARK])))
         rivals = ["ewma"]
     textbook = {name: _by_model(tracks(rows, name)) for name in rivals if name != benchmark}
 
@@ -40,8 +40,8 @@ def standings_of(
                 if model in each and bands[model] and model not in TEXTBOOK
             },
         )
-        if seen and not verdict.naive:
-            verdict = seen.judged(verdict, hurdles.get(verdict.hardest, main).get(model, []))
+        if context and not verdict.naive:
+            verdict = context.judged(verdict, hurdles.get(verdict.hardest, main).get(model, []))
         found[model] = verdict
     return found
 

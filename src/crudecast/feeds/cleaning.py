@@ -14,6 +14,8 @@ from crudecast.feeds.reading.tables import DatedTable
 from crudecast.market.calendars import DAY, ONE_DAY, Calendar, last_second, weekday
 from crudecast.market.instruments import INSTRUMENTS, NEW_YORK
 
+REPEATED = "the same date and value twice"
+
 _DAY_ENDS = NEW_YORK, time(17, 0)
 _LONG_WEEKEND = timedelta(days=4)
 _RECENT_PERIODS = 24

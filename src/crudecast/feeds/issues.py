@@ -10,7 +10,7 @@ from crudecast.arrays import Dates
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.periods import covered_months, months_spanned, refuse_undated, without_day
-from crudecast.feeds.quotes import pick_table
+from crudecast.feeds.picking import pick_table
 from crudecast.feeds.reading.columns import unit_of
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.layout import name_columns

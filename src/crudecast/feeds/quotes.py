@@ -86,9 +86,6 @@ def series_in(opened: Opened, options: Reading) -> list[Quotes]:
     return [found[0].noting(*skipped), *found[1:]]
 
 
-REPEATED = "the same date and value twice"
-
-
 def _quotes(
     name: str, table: DatedTable, opened: Opened, column: str | None, options: Reading
 ) -> Quotes:
@@ -114,7 +111,7 @@ def _quotes(
     rows = Rows(table, values)
     rows.drop(np.isnan(values["close"]), "no price")
     rows.drop(cleaning.zeros_outside_range(rows.values), "a price of 0 outside the low and high")
-    rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), REPEATED)
+    rows.drop(cleaning.repeated_rows(rows.table, [rows.values["close"]]), cleaning.REPEATED)
     today = cleaning.new_york_day(opened.fetched)
     if suspect != "keep":
         screen_dates(rows, today, suspect)

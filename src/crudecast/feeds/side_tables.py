@@ -11,7 +11,7 @@ import pandas as pd
 from crudecast.errors import InputError
 from crudecast.feeds import cleaning
 from crudecast.feeds.options import Reading, Source
-from crudecast.feeds.quotes import REPEATED, pick_table
+from crudecast.feeds.picking import pick_table
 from crudecast.feeds.reading.shapes import as_text, plain
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.sources.opening import open_beside
@@ -36,7 +36,7 @@ def frame_of(
         notes += assumed
     frame = pd.DataFrame(data, pd.DatetimeIndex(table.dates, name="date"))
     if len(table) and (repeats := cleaning.repeated_rows(table, list(data.values()))).any():
-        notes.append(f"Dropped {counted(repeats.sum(), 'row')}: {REPEATED}.")
+        notes.append(f"Dropped {counted(repeats.sum(), 'row')}: {cleaning.REPEATED}.")
         frame = frame[~repeats]
     frame.attrs["notes"] = tuple(dict.fromkeys(notes))
     return frame

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from crudecast.evaluation.comparisons import SMALLEST_GAIN
-from crudecast.evaluation.ranking import LEVELS, ranking, score_named
+from crudecast.evaluation.ranking import THRESHOLDS, ranking, score_named
 from crudecast.report.cells import number_format
 from crudecast.report.print_table import DAGGER, Cell, PrintTable, ScorePanel
 
@@ -34,7 +34,7 @@ def print_table(
         cells: dict[str, dict[int, Cell]] = {model: {} for model in models}
         for row in rows.itertuples():
             text = texts[row.Index] if row.comparable else f"({texts[row.Index]})"
-            marks = _MARKS[row.side] * sum(row.pvalue < level for level in LEVELS)
+            marks = _MARKS[row.side] * sum(row.pvalue < each for each in THRESHOLDS)
             cells[row.model][row.step] = Cell(text, row.best, marks)
         title = score_named(name).title.format(benchmark=benchmark)
         panels.append(ScorePanel(series, title, sorted(own["step"].unique()), cells))
@@ -67,9 +67,9 @@ def _best(rows: pd.DataFrame, texts: pd.Series, name: str) -> pd.Series:
 def _tests(figures: pd.DataFrame, benchmark: str) -> Iterator[str]:
     scores = {name: score_named(name) for name in figures["score"].unique()}
     tests = [score.test for score in scores.values()]
-    levels = ", ".join(f"{100 * level:g}%" for level in LEVELS)
+    levels = ", ".join(f"{100 * each:g}%" for each in THRESHOLDS)
     stars, daggers = (
-        ", ".join(mark * count for count in range(1, len(LEVELS) + 1)) for mark in ("*", DAGGER)
+        ", ".join(mark * count for count in range(1, len(THRESHOLDS) + 1)) for mark in ("*", DAGGER)
     )
     if losses := [loss for test, loss in _LOSSES.items() if test in tests]:
         own = ", each in its own panels" if len(losses) > 1 else ""

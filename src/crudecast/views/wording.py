@@ -93,8 +93,9 @@ def roll(ahead: Roll, dated: Dating = str) -> str:
 def quantity(amount: float, history: History) -> str:
     """Write an amount of what the price is for, as in 4,200 gallons."""
     measure = history.unit.partition("/")[2] or "unit"
-    plural = abs(amount) != 1 and measure.islower() and len(measure) > 3
-    return f"{amount:,.10g} {measure}{'s' * plural}"
+    if abs(amount) != 1 and measure.islower() and len(measure) > 3:
+        measure += "s"
+    return f"{amount:,.10g} {measure}"
 
 
 def series_prefix(name: str, among: Sized) -> str:
