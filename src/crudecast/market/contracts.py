@@ -7,7 +7,6 @@ depends on earlier rows alone.
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from crudecast.arrays import Bools, Dates, Floats, Ints, carried
 from crudecast.market.calendars import Calendar
@@ -145,8 +144,10 @@ def holder_gains(history: History, horizon: int) -> Floats:
 
     It is NaN until known, and where the price of that contract is not.
     """
-    gains = _summed(np.where(history.estimated, np.nan, history.moves), horizon)
-    ranks = history.ranks
+    gains, ranks = np.full(len(history), np.nan), history.ranks
+    starts = np.arange(len(history) - horizon)
+    published = np.where(history.estimated, np.nan, history.moves)
+    gains[starts] = _summed(published, starts, starts + horizon)
     if ranks.max() < 2 or len(history) <= horizon:
         return gains
     front = fronts(history.calendar, history.dates)
@@ -172,13 +173,12 @@ def contract_gains(history: History, starts: Ints, ends: Ints, ranks: Ints) -> F
 
 def gains_between(history: History, starts: Ints, ends: Ints) -> Floats:
     """Add up a series' own moves after some rows, to later ones; NaN if one is unknown."""
-    moves = history.moves
+    return _summed(history.moves, starts, ends)
+
+
+def _summed(moves: Floats, starts: Ints, ends: Ints) -> Floats:
     gained, unknown = np.nancumsum(moves), np.isnan(moves).cumsum()
     return np.where(unknown[ends] > unknown[starts], np.nan, gained[ends] - gained[starts])
-
-
-def _summed(moves: Floats, horizon: int) -> Floats:
-    return pd.Series(moves).rolling(horizon).sum().shift(-horizon).to_numpy(copy=True)
 
 
 @dataclass(frozen=True, eq=False)
