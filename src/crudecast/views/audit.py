@@ -9,7 +9,7 @@ from crudecast.errors import flag
 from crudecast.evaluation.audit.findings import Check
 from crudecast.evaluation.audit.places import ELSEWHERE
 from crudecast.evaluation.tracks import BENCHMARK
-from crudecast.plurals import counted
+from crudecast.plurals import counted, quoted
 from crudecast.report.document import Block, Chart, Table, Text, Trace
 from crudecast.views import evidence
 from crudecast.views.view import View
@@ -81,7 +81,7 @@ class AuditView(View):
             shown.append("Each forecast uses only prices from before its own date.")
         if found.features:
             kinds.append("a feature")
-            which = f" of {_listed(found.features)}" if found.forecasts else ""
+            which = f" of {quoted(found.features, _MOST_NAMED)}" if found.forecasts else ""
             shown.append(
                 f"Each value{which} uses only prices up to its own date's close, so it can"
                 " forecast later dates alone."
@@ -143,11 +143,6 @@ class AuditView(View):
         yield Chart("Where the data was changed", "Date", history.unit or "Price", traces)
         if self.result.board:
             yield from evidence.record_charts(self.result.board, history.unit)
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(repr, names[:_MOST_NAMED])) + more
 
 
 def _told_apart(before: float, after: float) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from crudecast.dates import day
 from crudecast.notes import About, Note
+from crudecast.plurals import joined
 from crudecast.report.document import Block, Glance, Heading, Panel, Table, Text
 from crudecast.views import glance, leads, market_panels, money_panels, risk_panels
 from crudecast.views.brief import BriefView, MorningNote
@@ -193,4 +194,4 @@ def _made(provenance: dict[str, str]) -> Text:
 def _listed(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(names)

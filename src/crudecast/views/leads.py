@@ -58,9 +58,7 @@ def move(lead: "Lead", history: History) -> str:
 
 def last_price(lead: "Lead", history: History, dated: Dating) -> str:
     """Say where the price is and how it moved."""
-    verb = "is estimated" if history.estimated[-1] else "closed"
-    said = [f"{history.name} {verb} at {priced(history.close[-1], history)}"]
-    said[0] += f" on {dated(history.dates[-1])}"
+    said = [wording.last_close(history, dated)]
     if moved := move(lead, history):
         said.append(f"{moved} on the same contract" if lead.rolled else moved)
     return ", ".join(said) + "."

@@ -10,7 +10,7 @@ from crudecast.errors import flag
 from crudecast.evaluation.comparisons import Cause, Comparison, StepTest, Verdict
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.evaluation.tracks import BENCHMARK
-from crudecast.plurals import counted
+from crudecast.plurals import counted, joined
 
 _OF_CHANCES = ("base-rate", "frequencies")
 _SPOKEN = {
@@ -74,7 +74,7 @@ def sentence(verdict: Verdict, figures: str = "") -> str:
     if main.judged and verdict.model != verdict.benchmark:
         clauses.append(_hardest(verdict))
         if reason := verdict.reason:
-            clauses.append(_REASONS[reason.kind].format(_listed(reason.concerns) or "its drivers"))
+            clauses.append(_REASONS[reason.kind].format(joined(reason.concerns) or "its drivers"))
         if short := [test for test in main.tests if test not in main.judged]:
             clauses.append(f"the record is too short to judge {_steps(short)}")
         clauses.append(_bands(verdict.bands, verdict.benchmark))
@@ -154,7 +154,7 @@ def _hardest(verdict: Verdict) -> str:
 
 
 def _doubted(verdict: Verdict, doubt: Cause) -> str:
-    lead, names = standing(verdict), _listed(doubt.concerns)
+    lead, names = standing(verdict), joined(doubt.concerns)
     if doubt.kind == "hindsight":
         return f"{lead}: {names} came from `decompose`, whose every value depends on later prices."
     figures = f"RMSE {_ratios(verdict.cleared, verdict.benchmark)} at {_steps(verdict.cleared)}"
@@ -189,10 +189,6 @@ def _spoken(name: str) -> str:
     return _SPOKEN.get(name, name)
 
 
-def _listed(parts: Sequence[str]) -> str:
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
-
-
 def _ratios(tests: Sequence[StepTest], against: str) -> str:
     low, high = (f"{end(test.ratio for test in tests):.3f}" for end in (min, max))
     return f"{low if low == high else f'{low} to {high}'} times {_spoken(against)}'s"
@@ -208,4 +204,4 @@ def _numbered(steps: Sequence[int]) -> str:
     for _, pairs in groupby(enumerate(steps), key=lambda pair: pair[1] - pair[0]):
         run = [str(step) for _, step in pairs]
         parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else run
-    return f"steps {_listed(parts)}" if len(steps) > 1 else f"step {_listed(parts)}"
+    return f"steps {joined(parts)}" if len(steps) > 1 else f"step {joined(parts)}"

@@ -60,11 +60,16 @@ def bars(count: int, history: History) -> str:
 
 
 def closed_at(history: History, dated: Dating | None = None) -> str:
-    """Word the last close."""
+    """Give the last close a sentence."""
+    return f"{last_close(history, dated)}."
+
+
+def last_close(history: History, dated: Dating | None = None) -> str:
+    """Word the last close as a clause."""
     date = (dated or history.calendar.label)(history.dates[-1])
     verb = "is estimated" if history.estimated[-1] else "closed"
     close = f"{price(history.close[-1])} {history.unit}".rstrip()
-    return f"{history.name} {verb} at {close} on {date}."
+    return f"{history.name} {verb} at {close} on {date}"
 
 
 def source(history: History) -> str:
