@@ -10,9 +10,9 @@ from crudecast.dates import day
 from crudecast.evaluation.direction import DirectionScoreboard
 from crudecast.forecasters.direction.classifiers import BASE_RATE
 from crudecast.market.history import History
-from crudecast.report.document import Block, Chart, Heading, Panel, Table, Text, Trace
+from crudecast.report.document import Block, Chart, Panel, Table, Text, Trace
 from crudecast.views import leads, verdicts, wording
-from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
+from crudecast.views.view import MOST_DETAILED, SeriesNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.direction import DirectionBacktest
@@ -55,18 +55,20 @@ class DirectionBacktestView(View):
 
     def _record(self, series: str) -> list[str]:
         """Word each model's record, and then warn if a driver is what made one good."""
-        board, weights = self.result.scoreboard, self.result.weights
+        board = self.result.scoreboard
         scores = board.summary[board.summary["unique_id"] == series].set_index("model")
-        base, sentences, driven = scores.loc[BASE_RATE], [], False
+        base, sentences = scores.loc[BASE_RATE], []
         for name, own in scores.loc[self._shown].iterrows():
             figures = f"right {own.accuracy:.1%} of the time, Brier score {own.brier:.4f}"
             if name != BASE_RATE:
                 figures += f"; {BASE_RATE} {base.accuracy:.1%} and {base.brier:.4f}"
-            verdict = board.standings[series, name]
-            sentences.append(verdicts.sentence(verdict, figures))
-            if verdict.main.better and (series, name) in weights:
-                driven |= weights[series, name].driven
-        return [*sentences, wording.NO_SIGNAL] if driven else sentences
+            sentences.append(verdicts.sentence(board.standings[series, name], figures))
+        return [*sentences, wording.NO_SIGNAL] if self._driven(series) else sentences
+
+    def _driven(self, series: str) -> bool:
+        standings, weights = self.result.scoreboard.standings, self.result.weights
+        fitted = [(series, name) for name in self._shown if (series, name) in weights]
+        return any(standings[key].main.better and weights[key].driven for key in fitted)
 
     def _evidence(self) -> Iterator[Block]:
         board = self.result.scoreboard
@@ -105,14 +107,13 @@ class DirectionBacktestView(View):
         yield Chart(title, "", "Error saved", traces, source=source)
 
 
-class DirectionView(MarketNote, DirectionBacktestView):
+class DirectionView(SeriesNote, DirectionBacktestView):
     """For each series: today's chances, and the recent record."""
 
-    def answer(self) -> str:
-        histories = self.result.histories
-        if len(histories) > 1:
-            return f"The chance of a rise for {len(histories)} series, each from its last price."
-        return self._sentence(histories[0])
+    several = "The chance of a rise for {} series, each from its last price."
+
+    def sentence(self, history: History) -> str:
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
 
     def gist(self, history: History | None = None) -> str:
         history = history or self.result.histories[0]
@@ -133,9 +134,7 @@ class DirectionView(MarketNote, DirectionBacktestView):
     def blocks(self) -> Iterator[Block]:
         result = self.result
         for history in result.histories:
-            if len(result.histories) > 1:
-                yield Heading(history.name)
-                yield Text(self._sentence(history))
+            yield from self.opening(history)
             rise = self._today(history)[list(result.models)].to_numpy(float)
             chances = pd.DataFrame({"model": result.models, "rise": rise, "no rise": 1 - rise})
             yield Table("Chance of a rise", chances, {"rise": ".1%", "no rise": ".1%"})
@@ -146,11 +145,9 @@ class DirectionView(MarketNote, DirectionBacktestView):
             yield from map(Text, [f"Recent record: {first}", *others])
 
     def page_blocks(self) -> Iterator[Block]:
-        histories = self.result.histories
-        for place, history in enumerate(histories):
-            if len(histories) > 1:
-                yield from (Heading(history.name), Text(self._sentence(history)))
-            if wording.NO_SIGNAL in self._record(history.name):
+        for place, history in enumerate(self.result.histories):
+            yield from self.opening(history)
+            if self._driven(history.name):
                 yield Text(wording.NO_SIGNAL)
             charts = list(self._record_charts(history, plain=True)) if place < MOST_DETAILED else []
             for chart in charts:
@@ -168,9 +165,6 @@ class DirectionView(MarketNote, DirectionBacktestView):
         if board.scores["n"].any():
             yield from _score_tables(board)
         yield from self.details()
-
-    def _sentence(self, history: History) -> str:
-        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
 
     def _today(self, history: History) -> pd.Series:
         return self.result.frame[self.result.frame["unique_id"] == history.name].iloc[0]

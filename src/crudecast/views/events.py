@@ -13,7 +13,7 @@ from crudecast.market.events import COMING_DAYS, ORDINARY
 from crudecast.market.history import History
 from crudecast.report.document import Block, Chart, Heading, Panel, Table, Text, Trace
 from crudecast.views import glance, leads, verdicts, wording
-from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
+from crudecast.views.view import MOST_DETAILED, SeriesNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.events import Events
@@ -87,14 +87,13 @@ class _Chances(View):
         return Table(title, frame, {"rps": ".4f", "ratio": ".3f", "p": ".3f"})
 
 
-class EventsView(MarketNote, _Chances):
+class EventsView(SeriesNote, _Chances):
     """For each series: the chances by kind, the kinds' past, and the recent record."""
 
-    def answer(self) -> str:
-        histories = self.result.histories
-        if len(histories) > 1:
-            return f"Moves after events for {len(histories)} series, each from its last price."
-        return self._sentence(histories[0])
+    several = "Moves after events for {} series, each from its last price."
+
+    def sentence(self, history: History) -> str:
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
 
     def gist(self, history: History | None = None) -> str:
         history = history or self.result.histories[0]
@@ -110,8 +109,7 @@ class EventsView(MarketNote, _Chances):
     def blocks(self) -> Iterator[Block]:
         result = self.result
         for history in result.histories:
-            if len(result.histories) > 1:
-                yield from (Heading(history.name), Text(self._sentence(history)))
+            yield from self.opening(history)
             yield from self._chances(history)
             yield from (Text(f"Recent record: {self._record(history, m)}") for m in result.models)
         yield from self._coming(f"The next {COMING_DAYS} days")
@@ -124,8 +122,7 @@ class EventsView(MarketNote, _Chances):
     def page_blocks(self) -> Iterator[Block]:
         result = self.result
         for place, history in enumerate(result.histories):
-            if len(result.histories) > 1:
-                yield from (Heading(history.name), Text(self._sentence(history)))
+            yield from self.opening(history)
             if place < MOST_DETAILED:
                 yield from (
                     Panel(wide=True),
@@ -137,9 +134,6 @@ class EventsView(MarketNote, _Chances):
 
     def workings(self) -> Iterator[Block]:
         yield from (*super().workings(), self._scores())
-
-    def _sentence(self, history: History) -> str:
-        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
 
 
 class EventsBacktestView(_Chances):

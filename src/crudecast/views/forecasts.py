@@ -9,9 +9,9 @@ from crudecast.dates import day
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.market.history import History
 from crudecast.notes import About
-from crudecast.report.document import Block, Fan, Heading, Panel, Table, Text
+from crudecast.report.document import Block, Fan, Panel, Table, Text
 from crudecast.views import evidence, findings, leads, verdicts, wording
-from crudecast.views.view import MOST_DETAILED, MarketNote, View, beside_fan
+from crudecast.views.view import MOST_DETAILED, SeriesNote, View, beside_fan
 
 if TYPE_CHECKING:
     from crudecast.api.forecasting import Backtest, Forecast
@@ -55,23 +55,17 @@ class BacktestView(View):
         yield from evidence.split_tables(self.result.scoreboard, page_only=True)
 
 
-class ForecastView(MarketNote):
+class ForecastView(SeriesNote):
     """For each series: the fan, the dated rows, the recent record and what the models found."""
 
     result: "Forecast"
-
-    def answer(self) -> str:
-        histories = self.result.histories
-        if len(histories) > 1:
-            return f"Forecasts for {len(histories)} series, each from its own last price."
-        return self._sentence(histories[0])
+    several = "Forecasts for {} series, each from its own last price."
 
     def blocks(self) -> Iterator[Block]:
         result = self.result
         shown = [name for name in result.models if name != BENCHMARK] or [BENCHMARK]
         for index, history in enumerate(result.histories):
-            if len(result.histories) > 1:
-                yield from (Heading(history.name), Text(self._sentence(history)))
+            yield from self.opening(history)
             rows, past = self._rows(history), pd.Series(history.close, history.dates)
             if index < MOST_DETAILED:
                 fan = evidence.fan_frame(rows, shown[0])
@@ -93,8 +87,7 @@ class ForecastView(MarketNote):
     def page_blocks(self) -> Iterator[Block]:
         result = self.result
         for index, history in enumerate(result.histories):
-            if len(result.histories) > 1:
-                yield from (Heading(history.name), Text(self._sentence(history)))
+            yield from self.opening(history)
             lead = result.leads[history.name]
             bands = evidence.fan_frame(self._rows(history), result.models[0])
             if index < MOST_DETAILED:
@@ -129,7 +122,7 @@ class ForecastView(MarketNote):
     def _rows(self, history: History) -> pd.DataFrame:
         return self.result.frame[self.result.frame["unique_id"] == history.name].set_index("ds")
 
-    def _sentence(self, history: History) -> str:
+    def sentence(self, history: History) -> str:
         lead, label = self.result.leads[history.name], self.dating(history)
         said = [leads.last_price(lead, history, label), leads.likely(lead, history, label)]
         said += [leads.record(lead), leads.level(lead, history, label, not self.on_page)]

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 from crudecast.dates import day
 from crudecast.market.history import History
 from crudecast.notes import About, Note
-from crudecast.report.document import Block, Chart, Document, Fan, Text
+from crudecast.report.document import Block, Chart, Document, Fan, Heading, Text
 from crudecast.views import wording
 
 MOST_DETAILED = 3
@@ -104,6 +104,29 @@ class MarketNote(View):
         if detailed and (technical := type(self)(self.result).whole_answer()) != whole.answer:
             whole = replace(whole, workings=[Text(technical), *whole.workings])
         return replace(whole, market_note=True)
+
+
+class SeriesNote(MarketNote):
+    """A market note that takes each of a result's ``histories`` in turn."""
+
+    several: ClassVar[str]
+    """The answer for several series, with a place for their number."""
+
+    def answer(self) -> str:
+        histories = self.result.histories
+        if len(histories) > 1:
+            return self.several.format(len(histories))
+        return self.sentence(histories[0])
+
+    def sentence(self, history: History) -> str:
+        """Answer for one series."""
+        raise NotImplementedError
+
+    def opening(self, history: History) -> list[Block]:
+        """Head a series' part, unless it is alone and the answer has already done so."""
+        if len(self.result.histories) == 1:
+            return []
+        return [Heading(history.name), Text(self.sentence(history))]
 
 
 def notes_on(result: Any, *subjects: About) -> list[Note]:
