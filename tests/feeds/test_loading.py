@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 
 from crudecast.errors import InputError
 from crudecast.feeds.alignment import align
+from crudecast.feeds.loading import load_drivers
+from crudecast.feeds.options import Loading
 from crudecast.feeds.sources.catalogue import CATALOGUE
 from crudecast.market.calendars import Calendar
 from tests.markets import histories_of, history_of, series_of
@@ -209,3 +212,9 @@ def test_the_sample_needs_neither_heavy_imports_nor_pyarrow():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout == "1986-01-02T00:00:00 25.56\n"
+
+
+@pytest.mark.parametrize(("as_of", "old"), [("2024-03-15", []), ("2024-05-10", ["10 days old"])])
+def test_a_books_spot_prices_age_only_up_to_as_of(as_of, old):
+    (spot,) = load_drivers(Loading(drivers={"x": stamped(DAYS)}, as_of=as_of)).values()
+    assert re.findall(r"[\d,]+ days old", " ".join(spot.notes)) == old

@@ -8,7 +8,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from crudecast.api.briefing import run_brief
@@ -28,7 +27,7 @@ from crudecast.desk.record import changes_of, issued_tables, record_of
 from crudecast.desk.timing import is_sample, overdue
 from crudecast.errors import InputError
 from crudecast.evaluation.tables import Tables
-from crudecast.feeds.cleaning import new_york_day
+from crudecast.feeds.cleaning import answer_day
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.sharing import sharing_sources
 from crudecast.market.history import History
@@ -48,10 +47,6 @@ class _Morning:
     stale: dict[str, Stale] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
 
-    def today(self, question: Question) -> np.datetime64:
-        today, as_of = new_york_day(self.now), question.request.as_of
-        return today if as_of is None else min(today, as_of.astype("M8[D]"))
-
     def answer(self, question: Question, run: Run) -> None:
         key, request = question.key, question.request
         if question.is_book:
@@ -69,8 +64,9 @@ class _Morning:
 
     def _issue(self, question: Question, read: list[tuple[History, str]]) -> Issue:
         """Judge the prices' age. Only fresh ones, asked of today, make a live entry."""
+        today = answer_day(self.now, question.request.as_of)
         real = [pair for pair in read if not is_sample(pair[1])]
-        late = (overdue(*pair, question.delay, self.today(question)) for pair in real)
+        late = (overdue(*pair, question.delay, today) for pair in real)
         if stale := min(filter(None, late), default=None):
             self.stale[question.key] = stale
         live = question.request.as_of is None and not stale and len(real) == len(read)
@@ -122,7 +118,7 @@ def run_desk(run: Run[RunRequest]) -> DeskPage:
     issued = issued_tables(ledger, prices, others.index)
     record, changes = record_of(ledger, issued), changes_of(ledger, todays, others.index)
     record = record[record["series"].isin([*morning.briefs, *morning.books])]
-    today = max(map(morning.today, questions))
+    today = max(answer_day(morning.now, each.request.as_of) for each in questions)
     title = f"Market note, {day(today)}"
     samples = all(not each.is_book and is_sample(each.request.source) for each in questions)
     if samples and morning.briefs:

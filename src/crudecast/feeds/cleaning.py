@@ -135,6 +135,12 @@ def new_york_day(moment: datetime) -> np.datetime64:
     return np.datetime64(moment.astimezone(ZoneInfo(NEW_YORK)).date())
 
 
+def answer_day(now: datetime, as_of: np.datetime64 | None) -> np.datetime64:
+    """Give the day that an answer is for: today in New York, or that of ``as_of`` if earlier."""
+    today = new_york_day(now)
+    return today if as_of is None else min(today, as_of.astype("M8[D]"))
+
+
 def unsettled(dates: Dates, market: str | None, seen: datetime) -> Bools:
     """Mark the newest daily rows whose market had not settled at the moment ``seen``.
 

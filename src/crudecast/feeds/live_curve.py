@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError, flag
-from crudecast.feeds.cleaning import new_york_day
+from crudecast.feeds.cleaning import answer_day
 from crudecast.feeds.curve_tables import Strip
 from crudecast.feeds.curves import by_rank
 from crudecast.feeds.options import Reading
@@ -31,9 +31,7 @@ def fetch_curve(market: str, months: int, options: Reading) -> pd.DataFrame:
     instrument = INSTRUMENTS[market]
     if instrument.yahoo is None:
         raise InputError(f"Yahoo lists no {market} contracts. Give {flag('curve')} a file.")
-    today = new_york_day(downloads.now())
-    if options.as_of is not None:
-        today = min(today, options.as_of.astype("M8[D]"))
+    today = answer_day(downloads.now(), options.as_of)
     deliveries = front_month(market, today) + np.array([*range(max(months, 1)), -1]) * ONE_MONTH
     tickers = [yahoo_ticker(instrument.yahoo, month) for month in deliveries]
     found, failures = _fetch(tickers, options)

@@ -12,7 +12,7 @@ from crudecast.errors import InputError, flag
 from crudecast.feeds.alignment import align, publication_of
 from crudecast.feeds.averages import at_period_ends
 from crudecast.feeds.bridge import bridged
-from crudecast.feeds.cleaning import new_york_day
+from crudecast.feeds.cleaning import answer_day
 from crudecast.feeds.curve_sources import Curves, front_of
 from crudecast.feeds.futures import roll_notes, with_contracts
 from crudecast.feeds.options import Loading, Reading, Source
@@ -70,12 +70,13 @@ def load(
     opened, sources, lags = open_prices(source, options), options.drivers or {}, options.lags or {}
     targets = series_in(without_drivers(opened, sources.values()), options)
     if len(targets) > 1 and any(map(is_own, sources.values())):  # Each has columns of its own.
-        alone = partial(load, usual=usual, live=live, replay=replay, months=months, lone=False)
+        alone = partial(
+            load, usual=usual, ends=ends, live=live, replay=replay, months=months, lone=False
+        )
         return [alone(opened, replace(options, series=each.name))[0] for each in targets]
-    today = new_york_day(downloads.now())
-    if options.as_of is not None:
-        today = min(today, options.as_of.astype("M8[D]"))
-        targets = [_as_published(target, today) if replay else target for target in targets]
+    today = answer_day(downloads.now(), options.as_of)
+    if options.as_of is not None and replay:
+        targets = [_as_published(target, today) for target in targets]
 
     drivers: dict[str, Quotes | None] = {}
     for name, driver in sources.items():
@@ -120,18 +121,17 @@ def load_fronts(options: Loading, months: int) -> dict[str, History]:
     Args:
         months: How far a live curve must reach.
     """
-    today, fronts = new_york_day(downloads.now()), {}
-    last = today if options.as_of is None else min(today, options.as_of.astype("M8[D]"))
+    today, fronts = answer_day(downloads.now(), options.as_of), {}
     for market, source in (options.curve or {}).items():
         if market:
-            front = front_of(source, market, options, months, last)
-            fronts[market] = _history(front, {}, {}, last)
+            front = front_of(source, market, options, months, today)
+            fronts[market] = _history(front, {}, {}, today)
     return fronts
 
 
 def load_drivers(options: Loading) -> dict[str, History]:
     """Load each driver as a series in its own right, on its own dates."""
-    today = new_york_day(downloads.now())
+    today = answer_day(downloads.now(), options.as_of)
     return {
         name: _history(with_contracts(_read_driver(name, source, options), None), {}, {}, today)
         for name, source in (options.drivers or {}).items()
