@@ -84,7 +84,7 @@ def names_contracts(heading: str, cells: Iterable[str]) -> bool:
     return 2 * sum(map(bool, contracts_in(named))) > len(filled)
 
 
-def sample_of(cells: np.ndarray) -> list[str]:
+def _sample_texts(cells: np.ndarray) -> list[str]:
     """Pick a few of a column's cells, as text."""
     return [as_text(cell) for cell in cells[evenly_spaced(len(cells), _SAMPLE)]]
 
@@ -92,7 +92,7 @@ def sample_of(cells: np.ndarray) -> list[str]:
 def by_trade_date(grid: Grid) -> Grid:
     """Date a grid by its trade dates alone, where its delivery months look like dates too."""
     names, _ = name_columns(grid.header, len(grid.columns))
-    samples = [sample_of(cells) for cells in grid.columns]
+    samples = [_sample_texts(cells) for cells in grid.columns]
     # In a table of few rows, a heading such as 2024-09 makes its prices pass for dates.
     dated = [at for at in grid.dated if any(map(_is_day, samples[at]))] or grid.dated
     # Serial numbers are passed over as dates wherever months are spelt out beside them.

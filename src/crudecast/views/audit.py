@@ -99,8 +99,7 @@ class AuditView(View):
         change = "changed"
         if leak.values:
             change = "went from {} to {}".format(*_told_apart(*leak.values))
-        what = leak.column if leak.column.startswith("its ") else repr(leak.column)
-        moved = f"{what} on {label(leak.date)} {change}"
+        moved = f"{leak.what} on {label(leak.date)} {change}"
         if leak.own_date:
             return (
                 f"looks ahead. When the prices from {label(leak.date)} on were changed, {moved},"

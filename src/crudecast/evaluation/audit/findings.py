@@ -20,12 +20,13 @@ class Leak(NamedTuple):
     """The newest value that moved at a cutoff, and the date of the oldest.
 
     Attributes:
+        what: What moved, as a sentence names it.
         own_date: Whether it is a forecast that moved with the price of its own date.
         values: What it was and what it became, NaN where absent; None for text.
     """
 
     probe: Probe
-    column: str
+    what: str
     date: np.datetime64
     since: np.datetime64
     values: tuple[float, float] | None

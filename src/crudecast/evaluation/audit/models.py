@@ -125,10 +125,8 @@ class ModelAudit:
                 at = tuple(min(cases, key=lambda case: (-case[0], case[1], abs(case[2] - 2))))
                 bound = list(_COMPARED)[at[2]]
                 what = "forecast" if bound == "centre" else f"{bound} quantile"
-                column = f"its {what} for step {at[1] + 1}"
-                leak = Leak(
-                    probe, column, dates[at[0]], dates[cases[0, 0]], (before[at], after[at])
-                )
+                what = f"its {what} for step {at[1] + 1}"
+                leak = Leak(probe, what, dates[at[0]], dates[cases[0, 0]], (before[at], after[at]))
             figures = moved.size, int(moved.sum()), largest_move(before, after, moved)
             checks.append(Check(name, dates[-1], place, *figures, leak))
         return checks

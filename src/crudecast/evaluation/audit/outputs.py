@@ -11,7 +11,7 @@ from crudecast.errors import InputError
 from crudecast.evaluation.audit.findings import Leak, Probe, differs, largest_move
 from crudecast.market.history import History
 
-_FORECAST = "forecast"
+_FORECAST, _UNNAMED = "forecast", "its output"
 _DATED = ("datetime64", "datetime", "date", "period")
 _NUMERIC = ("floating", "integer", "mixed-integer-float", "boolean", "decimal", "empty")
 _EPSILON = np.finfo(np.float64).eps
@@ -39,7 +39,7 @@ class Output:
         """Read a pandas object with dates, or values with a row for each price."""
         table, dates, by_cutoff = _dated(found, history, name)
         columns = [table] if isinstance(table, pd.Series) else [each for _, each in table.items()]
-        labels = ["its output" if each.name is None else str(each.name) for each in columns]
+        labels = [_UNNAMED if each.name is None else str(each.name) for each in columns]
         if not columns or not len(dates):
             raise InputError(f"{name} gave no values. Return forecasts or features.")
         numbers, text = zip(*map(_numbers, columns), strict=True)
@@ -60,6 +60,10 @@ class Output:
     def named(self, chosen: Bools) -> list[str]:
         """Name some columns."""
         return [name for name, wanted in zip(self.names, chosen, strict=True) if wanted]
+
+    def _spoken(self, column: int) -> str:
+        name = self.names[column]
+        return name if name == _UNNAMED else repr(name)
 
     def beside(self, other: "Output") -> tuple[Dates, Floats, Floats, Floats]:
         """Give the dates of either, both runs' values in this one's columns, and the rounding."""
@@ -99,7 +103,7 @@ class Output:
         at = row, column = rows[-1], columns[-1]
         values = None if self.text[column] else (before[at], after[at])
         own_date = bool(dates[row] == unseen)
-        leak = Leak(probe, self.names[column], dates[row], dates[rows[0]], values, own_date)
+        leak = Leak(probe, self._spoken(column), dates[row], dates[rows[0]], values, own_date)
         largest = largest_move(before, np.where(self.text, np.nan, after), moved)
         return int(due.sum()), len(rows), largest, leak
 
