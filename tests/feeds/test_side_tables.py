@@ -89,3 +89,12 @@ def test_a_curve_loses_no_column_and_its_zeros_are_no_quotes(write):
         curve_of(write("date,m1,m2\n2024-06-13,70,bid 71\n2024-06-14,70,bid 72\n"))
     with pytest.raises(InputError, match="two columns for m2"):
         curve_of(write("date,m1,m2,m2\n2024-06-13,70,71,72\n"))
+
+
+def test_a_bad_cell_is_told_only_of_options_that_reach_its_file(write):
+    path = write("date,m1\n2024-07-01,5\n2024-07-02,6\n2024-07-03,lots\n")
+    with pytest.raises(InputError, match=r"line 4: 'lots'.*Correct or empty") as beside:
+        curve_of(path)
+    assert "--" not in str(beside.value).partition("line 4")[2]
+    with pytest.raises(InputError, match=r"line 4: 'lots'.*--column.*--encoding"):
+        series_of(write(path.read_text().replace("m1", "price")))

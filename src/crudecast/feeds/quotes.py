@@ -12,8 +12,8 @@ from crudecast.feeds import cleaning
 from crudecast.feeds.identity import identify, price_unit, stated_unit
 from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.picking import open_prices, pick_table
-from crudecast.feeds.reading.columns import BARS, choose_columns, split_series
-from crudecast.feeds.reading.tables import Column, DatedTable
+from crudecast.feeds.reading.columns import BARS, choose_columns, how_to_choose, split_series
+from crudecast.feeds.reading.tables import IF_GARBLED, Column, DatedTable
 from crudecast.feeds.reading.words import CLOSES, meaning
 from crudecast.feeds.rows import NothingYet, Rows, screen_dates, screen_prices
 from crudecast.feeds.sources.catalogue import Entry
@@ -97,8 +97,9 @@ def _quotes(
         )
     chosen = choose_columns(table, column)
     values, notes = {}, [*opened.notes, *table.notes]
+    remedy = f"{how_to_choose(table)} if another column is the price. {IF_GARBLED}"
     for role in filter(chosen.__contains__, BARS):
-        numbers, assumed = table.numbers(chosen[role], strict=role != "volume")
+        numbers, assumed = table.numbers(chosen[role], strict=role != "volume", remedy=remedy)
         notes += assumed
         if role != "volume" or np.nan_to_num(numbers).any():
             values[role] = numbers

@@ -16,7 +16,7 @@ from crudecast.feeds.reading.layout import main_row, name_columns
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import CellError, Cells, as_text, as_texts
 from crudecast.feeds.reading.spellings import is_clock, parse_clocks
-from crudecast.feeds.reading.tables import Column, DatedTable, DateFormatNeeded
+from crudecast.feeds.reading.tables import IF_GARBLED, Column, DatedTable, DateFormatNeeded
 from crudecast.feeds.reading.words import CLOSES, SERIES_ID, fold, meaning, words_of
 from crudecast.plurals import counted
 
@@ -146,8 +146,7 @@ def _holds_anything(row: int, dates: Cells, columns: list[Column]) -> bool:
     if spoilt and (any(map(is_number, cells)) or 2 * digits > len(stamp) > 12):
         raise CellError(
             row,
-            f"{stamp[:60]!r} is not a date. Correct it or give {flag('date_format')}; "
-            f"if it looks garbled, give {flag('encoding')}.",
+            f"{stamp[:60]!r} is not a date. Correct it or give {flag('date_format')}. {IF_GARBLED}",
         )
     return bool(stamp) or any(cells)
 

@@ -13,6 +13,9 @@ from crudecast.feeds.reading.shapes import CellError, Cells, as_text, sample_of
 from crudecast.feeds.reading.words import fold
 from crudecast.plurals import counted
 
+_SAVE_AGAIN = "If text looks garbled, save the file as UTF-8."
+IF_GARBLED = f"{_SAVE_AGAIN} For the main source, {flag('encoding')} will do too."
+
 
 class DateFormatNeeded(InputError):
     """The dates read both ways."""
@@ -98,9 +101,17 @@ class DatedTable:
         return find_columns(self.columns, name)
 
     def numbers(
-        self, column: Column, strict: bool = True, quantities: bool = False
+        self,
+        column: Column,
+        strict: bool = True,
+        quantities: bool = False,
+        remedy: str = _SAVE_AGAIN,
     ) -> tuple[Floats, list[str]]:
-        """Convert a column, giving notes too. Text is refused if ``strict``, or else is NaN."""
+        """Convert a column, giving notes too. Text is refused if ``strict``, or else is NaN.
+
+        Args:
+            remedy: What else to try than mending such a cell, where options can say how to read it.
+        """
         marks = self.grid.decimal, self.grid.separator
         try:
             values, bad, note = parse_numbers(column.cells, *marks, quantities)
@@ -116,8 +127,7 @@ class DatedTable:
             if strict:
                 raise InputError(
                     f"{self.label}, {where}: {cell!r} in column {column.name!r} is not a number "
-                    "like the others. Correct or empty the cell, or choose another column with "
-                    f"{flag('column')}; if it looks garbled, give {flag('encoding')}."
+                    f"like the others. Correct or empty the cell. {remedy}"
                 )
             notes.append(
                 f"Took {counted(len(bad), 'cell')} of {column.name!r} as missing, "

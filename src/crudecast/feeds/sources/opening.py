@@ -21,7 +21,7 @@ from crudecast.feeds.reading.blocks import Block, blocks_of
 from crudecast.feeds.reading.columns import likeliest, only_series, split_series
 from crudecast.feeds.reading.files import frame_grids, read_grids
 from crudecast.feeds.reading.grids import MAX_BYTES, Grid, check_size
-from crudecast.feeds.reading.tables import DatedTable, DateFormatNeeded, find_columns
+from crudecast.feeds.reading.tables import IF_GARBLED, DatedTable, DateFormatNeeded, find_columns
 from crudecast.feeds.sources import downloads
 from crudecast.feeds.sources.catalogue import CATALOGUE, Entry, look_up
 from crudecast.feeds.sources.services import SERVICES, spares_for
@@ -261,7 +261,7 @@ def _undated(label: str) -> InputError:
     return InputError(
         f"{label} has no rows with dates that can be read. It needs dates down a column or across "
         f"a row, and numbers beside them. For unusual dates give {flag('date_format')}, such as "
-        f"'%d%m%Y', and for garbled text {flag('encoding')}."
+        f"'%d%m%Y'. {IF_GARBLED}"
     )
 
 
