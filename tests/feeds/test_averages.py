@@ -19,6 +19,8 @@ OTHER = {"other": walk_prices(2000, 1, end="2020-12-31")}
         (FIRSTS.shift(14, "D"), {"quote": "average"}),
         (FIRSTS.rename("MCOILWTICO"), {}),
         (FIRSTS.rename("Average price"), {}),
+        (FIRSTS.rename("avg_price"), {}),
+        (FIRSTS.rename("MonthlyAverage"), {}),
         (FIRSTS, {"drivers": {"daily": DAILY}}),
     ],
 )

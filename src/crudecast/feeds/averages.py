@@ -9,16 +9,15 @@ import numpy as np
 from crudecast.arrays import Dates
 from crudecast.errors import flag
 from crudecast.feeds.quotes import Quotes
+from crudecast.feeds.reading.words import words_of
 from crudecast.feeds.rows import NothingYet
 from crudecast.market.averaging import AVERAGES_TO, period_ends, period_means
 from crudecast.market.calendars import FRIDAY, MONTHS
 from crudecast.market.character import tamed
 
-_HEADED = re.compile(
-    r"\b(average|avg|mean)\b|^[MA](COIL|HOIL|GAS|JFUEL|DFUEL|HHNG)[A-Z]*$|^P[A-Z]+USD[MQA]$|^WTISPLC$",
-    re.IGNORECASE,
-)
-"""A heading that says so, or is FRED's name for a monthly, quarterly or yearly average."""
+_WORDS = frozenset({"average", "avg", "mean"})
+_FRED = re.compile(r"[MA](COIL|HOIL|GAS|JFUEL|DFUEL|HHNG)[A-Z]*|P[A-Z]+USD[MQA]|WTISPLC", re.I)
+"""FRED's names for monthly, quarterly and yearly averages."""
 _NEARLY_OVER = np.timedelta64(4, "D")
 _FIRST_PERIODS = 36
 
@@ -38,9 +37,7 @@ def at_period_ends(target: Quotes, drivers: Iterable[Quotes], today: np.datetime
     likeness = [_likeness(target, dates, drivers) for dates in (target.dates, ends)]
     if likeness[0] > max(AVERAGES_TO, likeness[1]):
         return target
-    said = target.quote == "average" or (
-        monthly and bool(target.address or _HEADED.search(target.taken.get("close", "")))
-    )
+    said = target.quote == "average" or (monthly and _labelled_average(target))
     if not (said or likeness[1] > AVERAGES_TO):
         unseen = (
             "Each row sees its drivers as they stood on its own date, early in its period. If the"
@@ -65,6 +62,14 @@ def at_period_ends(target: Quotes, drivers: Iterable[Quotes], today: np.datetime
         columns={role: values[over] for role, values in target.columns.items()},
         calendar=replace(calendar, anchor=31 if monthly else FRIDAY, spot=True),
         quote="average",
+    )
+
+
+def _labelled_average(target: Quotes) -> bool:
+    """Tell a series whose heading says so, or that came from a service."""
+    heading = target.taken.get("close", "")
+    return bool(
+        target.address or _WORDS.intersection(words_of(heading)) or _FRED.fullmatch(heading)
     )
 
 
