@@ -228,3 +228,13 @@ def test_every_nth_cutoff_is_the_same_forecast():
     whole, some = (backtest(walk_prices(), 100, every=n, **options).frame for n in (1, 7))
     kept = whole[whole["cutoff"].isin(whole["cutoff"].unique()[::7])]
     pd.testing.assert_frame_equal(some, kept.reset_index(drop=True))
+
+
+@pytest.mark.parametrize("given", [slice(300, None), slice(10)])
+def test_prices_that_miss_the_record_excuse_nothing(given):
+    prices = walk_prices(400)
+    leaking = table(prices[:200], model=(prices + prices.shift())[:200] / 2)
+    leaking["no-change"] = prices.shift()
+    scored = crudecast.score(leaking, data=prices[given], drivers={"x": walk_prices(400, 1)})
+    assert "too good to be true" in verdicts(scored)["verdict"]["model"]
+    assert any("driver x is not used" in note for note in scored.notes)

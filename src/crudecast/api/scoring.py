@@ -13,8 +13,9 @@ from crudecast.api.printing import PRINT, Printable
 from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
-from crudecast.errors import InputError, unknown
+from crudecast.errors import InputError, flag, unknown
 from crudecast.evaluation.forecast_tables import iso_dates
+from crudecast.evaluation.hurdles import covers
 from crudecast.evaluation.joining import join_forecasts
 from crudecast.evaluation.layout import shifts_to
 from crudecast.evaluation.tracks import BENCHMARK, model_columns
@@ -81,10 +82,10 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
         histories = dict.fromkeys(joined.frame["unique_id"].unique(), history) | {
             name: own for name, own in histories.items() if not history.drivers
         }
-        run.notes += [
-            f"The driver {name} only helps to judge the forecasts; it changes none."
-            for name in history.drivers
-        ]
+        use = "only helps to judge the forecasts; it changes none"
+        if not covers(history, joined.frame):
+            use = f"is not used, since {flag('data')} lacks most of the cutoffs"
+        run.notes += [f"The driver {name} {use}." for name in history.drivers]
     run.notes += joined.notes
     board = WordedScoreboard(joined.frame, histories=histories)
     if request.benchmark != BENCHMARK:

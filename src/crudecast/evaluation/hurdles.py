@@ -38,6 +38,11 @@ def history_in(rows: pd.DataFrame) -> History:
     )
 
 
+def covers(history: History, rows: pd.DataFrame) -> bool:
+    """Tell prices that include most of a table's cutoffs. Others say too little of its record."""
+    return bool(rows["cutoff"].isin(history.dates).mean() > 0.5)
+
+
 def has_gaps(history: History) -> bool:
     """Tell a series pieced together from cutoffs so far apart that its last moves are unknown."""
     return bool(np.isinf(history.steps[1:]).sum() > _MOST_GAPS * len(history))

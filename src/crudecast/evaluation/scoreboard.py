@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.evaluation.comparisons import Verdict
-from crudecast.evaluation.hurdles import history_in, naive_columns
+from crudecast.evaluation.hurdles import covers, history_in, naive_columns
 from crudecast.evaluation.plausibility import Circumstances
 from crudecast.evaluation.standings import standings_of
 from crudecast.evaluation.tracks import BENCHMARK, Track, is_outlook, model_columns, tracks
@@ -61,8 +61,8 @@ class Scoreboard:
             ``<model>-lo-80``, ``<model>-hi-80`` and so on. A row's step is its date's rank within
             its cutoff, unless there is a ``step`` column.
         benchmark: The model that every pairwise test is against.
-        histories: By ``unique_id``, the series with its drivers. One that is not here is pieced
-            together from the frame.
+        histories: By ``unique_id``, the series with its drivers. One that is not here, or
+            lacks most of the cutoffs, is pieced together from the frame.
         replayed: Whether those are all that the models were given.
     """
 
@@ -217,7 +217,7 @@ class Scoreboard:
             return {}
         return {
             name: self.histories[name].upto(rows["ds"].max().to_datetime64())
-            if name in self.histories
+            if name in self.histories and covers(self.histories[name], rows)
             else history_in(rows)
             for name, rows in self.frame.groupby("unique_id", sort=False)
         }
