@@ -238,3 +238,20 @@ def test_prices_that_miss_the_record_excuse_nothing(given):
     scored = crudecast.score(leaking, data=prices[given], drivers={"x": walk_prices(400, 1)})
     assert "too good to be true" in verdicts(scored)["verdict"]["model"]
     assert any("driver x is not used" in note for note in scored.notes)
+
+
+@pytest.mark.parametrize("rows", [3, None])
+def test_a_poor_column_cannot_stand_in_for_the_naive_forecast_of_its_name(rows):
+    prices = WALKS["differenced"](3)
+    poor = table(prices, model=0 * prices)
+    poor["past-mean"] = prices.shift()[:rows] * 2
+    scored = crudecast.score(poor)
+    assert not verdicts(scored)["skill"].any()
+    assert "no better than the past mean" in verdicts(scored)["verdict"]["model"]
+    assert "past-mean (given)" in verdicts(scored).index
+
+
+@pytest.mark.parametrize("kind", ["averaged", "differenced"])
+def test_a_backtests_own_naive_columns_keep_their_names(kind):
+    past = backtest(WALKS[kind](3), model="linear", settings=None)
+    assert set(verdicts(crudecast.score(past.to_frame())).index) == set(verdicts(past).index)

@@ -14,7 +14,7 @@ from crudecast.api.requests import ScoreRequest
 from crudecast.api.result import Result, WordedScoreboard
 from crudecast.api.run import Run
 from crudecast.errors import InputError, flag, unknown
-from crudecast.evaluation.forecast_tables import iso_dates
+from crudecast.evaluation.forecast_tables import iso_dates, models_of
 from crudecast.evaluation.hurdles import covers
 from crudecast.evaluation.joining import join_forecasts
 from crudecast.evaluation.layout import shifts_to
@@ -88,6 +88,12 @@ def run_score(run: Run[ScoreRequest]) -> Scores:
         run.notes += [f"The driver {name} {use}." for name in history.drivers]
     run.notes += joined.notes
     board = WordedScoreboard(joined.frame, histories=histories)
+    for name in board.misnamed:
+        label = f"{name} (given)"
+        run.notes.append(f"{name} is shown as {label!r}, since it is not that naive forecast.")
+        own = (name, *models_of(board.frame)[name])
+        names = {column: label + column.removeprefix(name) for column in own}
+        board = replace(board, frame=board.frame.rename(columns=names))
     if request.benchmark != BENCHMARK:
         board = replace(board, benchmark=_column(request.benchmark, board.table))
     asked = asked_of(board, request)

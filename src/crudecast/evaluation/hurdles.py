@@ -14,6 +14,8 @@ from crudecast.market.history import STEPS, History
 _SLOW = np.timedelta64(5, "D")
 _FEWEST_BEFORE = 50
 _MOST_GAPS = 0.1
+_UNLIKE = 0.5
+"""As a share of a naive forecast's usual move. One made from a longer history differs by less."""
 
 
 def history_in(rows: pd.DataFrame) -> History:
@@ -61,6 +63,22 @@ def naive_columns(rows: pd.DataFrame, history: History) -> dict[str, pd.Series]:
             # A mean of a few prices is too easy to beat. Hindsight can only raise the bar.
             moves = history.held.mean() - history.held
         found[name] = rows[BENCHMARK] + _at_cutoffs(moves, rows, history)
+    return found
+
+
+def misnamed_columns(rows: pd.DataFrame, history: History) -> list[str]:
+    """Find columns that have a naive forecast's name, but are unlike it and easier to beat."""
+    named = [name for name in NAIVE if name in rows and rows[name].notna().any()]
+    real = naive_columns(rows.drop(columns=named), history) if named else {}
+    found = []
+    for name in (name for name in named if name in real):
+        own, y = rows[name].fillna(rows[BENCHMARK]).where(real[name].notna()), rows["y"]
+        apart, move, missed, least = (
+            (each**2).sum()
+            for each in (own - real[name], real[name] - rows[BENCHMARK], y - own, y - real[name])
+        )
+        if apart > _UNLIKE**2 * move and missed > least:
+            found.append(name)
     return found
 
 

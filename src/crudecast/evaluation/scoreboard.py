@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.evaluation.comparisons import Verdict
-from crudecast.evaluation.hurdles import covers, history_in, naive_columns
+from crudecast.evaluation.hurdles import covers, history_in, misnamed_columns, naive_columns
 from crudecast.evaluation.plausibility import Circumstances
 from crudecast.evaluation.standings import standings_of
 from crudecast.evaluation.tracks import BENCHMARK, Track, is_outlook, model_columns, tracks
@@ -87,6 +87,17 @@ class Scoreboard:
                 for name, each in added.items()
             }
         )
+
+    @cached_property
+    def misnamed(self) -> list[str]:
+        """The frame's columns that would stand in for a naive forecast, and lower the bar."""
+        found = (
+            column
+            for name, rows in self.frame.groupby("unique_id", sort=False)
+            if (history := self._histories.get(name))
+            for column in misnamed_columns(rows, history)
+        )
+        return list(dict.fromkeys(found))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
