@@ -255,3 +255,21 @@ def test_a_poor_column_cannot_stand_in_for_the_naive_forecast_of_its_name(rows):
 def test_a_backtests_own_naive_columns_keep_their_names(kind):
     past = backtest(WALKS[kind](3), model="linear", settings=None)
     assert set(verdicts(crudecast.score(past.to_frame())).index) == set(verdicts(past).index)
+
+
+def test_an_odd_benchmark_is_not_mistaken_for_a_price_that_stood_still():
+    prices = walk_prices(200)
+    rows = table(prices, model=prices.shift() + 0.1, exact=prices)
+    said = verdicts(crudecast.score(rows, benchmark="exact"))["verdict"]["model"]
+    assert said.endswith("in which exact was never wrong.")
+    rows = rows.assign(model=rows["model"][:100], exact=rows["exact"][100:])
+    said = verdicts(crudecast.score(rows, benchmark="exact"))["verdict"]["model"]
+    assert said == "model has no record yet: it shares no cutoff with exact."
+
+
+def test_nor_is_a_naive_forecast_with_a_short_record():
+    prices = WALKS["averaged"](3)
+    rows = table(prices, model=BEST["averaged"](prices))
+    rows["last-close"] = rows["y"].dropna().iloc[1:6] + 1e-6
+    said = verdicts(crudecast.score(rows))["verdict"]["model"]
+    assert "whose record is too short to judge by (5 cutoffs)" in said

@@ -113,6 +113,8 @@ def _failed(verdict: Verdict) -> str:
 
 def _grounds(verdict: Verdict, figures: str) -> str:
     main, over = verdict.main, f"over {counted(verdict.main.n, 'cutoff')}"
+    if not main.n and any(each.n for each in verdict.hurdles.values()):
+        return f": it shares no cutoff with {_spoken(verdict.benchmark)}"
     if not main.n:
         return ": none of its forecasts has a known outcome"
     if verdict.model == verdict.benchmark:
@@ -122,8 +124,11 @@ def _grounds(verdict: Verdict, figures: str) -> str:
     against = verdict.benchmark if verdict.won or verdict.naive else _failed(verdict)
     main = verdict.hurdles.get(against, main)
     defined = [test for test in main.judged if np.isfinite(test.ratio)]
+    if not main.judged:
+        return f", whose record is too short to judge by ({counted(main.n, 'cutoff')})"
     if not (defined or figures):
-        return f" {over}, in which the price never moved"
+        exact = f"{_spoken(against)} was never wrong"
+        return f" {over}, in which {'the price never moved' if against == BENCHMARK else exact}"
     worse = "significantly worse" if figures else f"significantly worse at {_steps(main.worse)}"
     figures = figures or f"RMSE {_ratios(verdict.won or defined, against)}"
     if verdict.naive:
