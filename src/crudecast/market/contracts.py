@@ -12,7 +12,6 @@ from crudecast.arrays import Bools, Dates, Floats, Ints, carried
 from crudecast.market.calendars import Calendar
 from crudecast.market.expiry import expiry_dates, front_month
 from crudecast.market.history import CURVE, RANK, ROLL, History
-from crudecast.market.interpolation import interpolate
 from crudecast.market.jumps import usual_jumps
 
 FRESH_ROWS = 5
@@ -49,6 +48,9 @@ class Strip:
         quoted = np.where(np.isfinite(table), every, np.nan)
         first, last = (end.reduce(quoted, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
         if (skipped := np.isnan(found) & (first < ranks) & (ranks < last)).any():
+            # Numba is slow to load, and most curves have no gaps.
+            from crudecast.market.interpolation import interpolate
+
             listed, places = every.astype(float), ranks.astype(float)
             found[skipped] = interpolate(table, listed, np.arange(len(rows)), places)[skipped]
         return found
