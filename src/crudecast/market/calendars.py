@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -142,7 +143,8 @@ class Calendar:
 
 def last_second(moment: np.datetime64) -> np.datetime64:
     """Give a day's last second, or the moment itself if it has a time."""
-    return moment + np.timedelta64(1, np.datetime_data(moment.dtype)[0]) - ONE_SECOND
+    unit: Any = np.datetime_data(moment.dtype)[0]
+    return moment + np.timedelta64(1, unit) - ONE_SECOND
 
 
 def weekday(dates: Dates | np.datetime64) -> Ints:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 
 import numpy as np
 
@@ -137,8 +137,10 @@ def main_row(header: Rows) -> list[str]:
 
 def carried_right(row: list[str]) -> list[str]:
     """Spread a merged cell's label over the empty cells to its right."""
-    filled = accumulate(row, lambda left, cell: cell or left)
-    return list(filled)
+    labels = row[:1]
+    for cell in row[1:]:
+        labels.append(cell or labels[-1])
+    return labels
 
 
 def name_columns(header: Rows, width: int) -> tuple[list[str], list[tuple[str, ...]]]:
