@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import crudecast
@@ -26,3 +27,13 @@ def test_the_pump_sample_shows_skill():
     asked = {"settings": {"members": "linear,pass-through"}, "horizon": 1, "start": "2019-01-01"}
     past = crudecast.backtest("sample:pump-gasoline", **asked, **QUIET)
     assert past.scoreboard.verdicts.query("skill")["model"].tolist() == ["auto"]
+
+
+def test_a_driver_from_the_series_own_release_is_as_new_as_the_series():
+    brent = history_of("sample:brent")
+    assert (
+        history_of("sample:jet", drivers={"b": "sample:brent"}).drivers["b"][-1] == brent.close[-1]
+    )
+    # Whoever has a file's prices that evening must still wait for the release.
+    own = pd.Series(brent.close, brent.dates)
+    assert history_of(own, drivers={"b": "sample:brent"}).drivers["b"][-1] == own["2024-06-24"]

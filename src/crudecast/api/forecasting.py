@@ -17,7 +17,7 @@ from crudecast.evaluation.layout import forecast_table
 from crudecast.forecasters import registry
 from crudecast.forecasters.density.bands import Bands
 from crudecast.forecasters.point.auto import Auto
-from crudecast.forecasters.point.naive import BENCHMARK
+from crudecast.forecasters.point.naive import BENCHMARK, NAIVE
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.market.history import History
 from crudecast.views.forecasts import BacktestView, ForecastView
@@ -93,7 +93,15 @@ def run_backtest(run: Run[BacktestRequest]) -> Backtest:
     request = run.request
     *_, walked = _walk(run, between(request, request.every), request.benchmark)
     walked |= asked_of(walked["scoreboard"], request)
-    return run.result(Backtest, "Backtest of {}", frame=walked["scoreboard"].table, **walked)
+    return run.result(Backtest, "Backtest of {}", frame=_exported(walked["scoreboard"]), **walked)
+
+
+def _exported(board: WordedScoreboard) -> pd.DataFrame:
+    """Keep the naive forecasts that suited a series by its first cutoff: no column looks ahead."""
+    firsts = board.frame.groupby("unique_id")["cutoff"].min()
+    seen = [each.upto(firsts[name].to_datetime64()) for name, each in board.histories.items()]
+    later = [name for name, naive in NAIVE.items() if not any(map(naive.suits, seen))]
+    return board.table.drop(columns=[n for n in later if n in board.table and n not in board.frame])
 
 
 def _walk(

@@ -14,6 +14,7 @@ from crudecast.scores.bands import breaches
 from crudecast.scores.significance import (
     SIGNIFICANCE,
     diebold_mariano,
+    holm,
     mean_test,
     rows_needed,
 )
@@ -55,7 +56,7 @@ class Comparison:
         """
         pairs = list(zip(tracks, losses, strict=True))
         alone = np.array([diebold_mariano(*both, t.overlap).pvalue for t, both in pairs])
-        pvalues = np.maximum.accumulate(alone) if in_turn else _holm(alone)
+        pvalues = np.maximum.accumulate(alone) if in_turn else holm(alone)
         return cls(
             [
                 StepTest(t.step, len(t.y), t.overlap, ratio(ours.sum(), theirs.sum()) ** power, p)
@@ -184,13 +185,6 @@ def probability_verdicts(scores: pd.DataFrame, benchmark: str, step: int) -> dic
         )
         for row in scores.itertuples()
     }
-
-
-def _holm(pvalues: Floats) -> Floats:
-    """Holm's adjustment. Every forecast has a verdict, and statsmodels takes a second to load."""
-    order, tried = np.argsort(pvalues), np.isfinite(pvalues).sum()
-    stepped = np.maximum.accumulate(pvalues[order] * (tried - np.arange(len(order))))
-    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _coverage(tracks: Sequence[Track]) -> Coverage | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +11,13 @@ import pandas as pd
 from crudecast.evaluation.comparisons import Verdict
 from crudecast.evaluation.hurdles import covers, history_in, misnamed_columns, naive_columns
 from crudecast.evaluation.plausibility import Circumstances
+from crudecast.evaluation.pvalues import against_benchmark, further_tests
 from crudecast.evaluation.standings import standings_of
 from crudecast.evaluation.tracks import BENCHMARK, Track, is_outlook, model_columns, tracks
 from crudecast.forecasters.point.naive import NAIVE
 from crudecast.market.history import History
-from crudecast.scores import bands, coverage, point, significance
-from crudecast.scores.undefined import mean, ratio
+from crudecast.scores import bands, point, significance
+from crudecast.scores.undefined import mean
 
 REGIMES = ("calm", "middle", "wild")
 LABELS = ["unique_id", "model", "step"]
@@ -138,17 +139,17 @@ class Scoreboard:
         Among all models: ``mcs`` and ``in-mcs``, for the 95% model confidence set. For each
         band: ``kupiec-95``, ``christoffersen-95`` and so on.
         """
-        rivals: dict[tuple[str, int], list[Track]] = {}
-        for track in self._tracks:
-            rivals.setdefault((track.unique_id, track.step), []).append(track)
-        mcs = {r: p for group in rivals.values() for r, p in _confidence_set(group).items()}
-        rows = [_tests(track) | {"mcs": mcs[track]} for track in self._tracks]
-        table = pd.DataFrame(rows, columns=[*LABELS, *TESTS, *self._by_level(BAND_TESTS)])
+        table = pd.concat([self.pairwise, further_tests(self._tracks)], axis=1)
+        return table.reindex(columns=[*LABELS, *TESTS, *self._by_level(BAND_TESTS)])
+
+    @cached_property
+    def pairwise(self) -> pd.DataFrame:
+        """Those of ``tests`` that are against the benchmark, which are quick."""
+        rows = [_labels(track) | against_benchmark(track) for track in self._tracks]
+        table = pd.DataFrame(rows, columns=[*LABELS, *TESTS]).drop(columns=["pt", "mcs", "in-mcs"])
         table["dm-holm"] = table.groupby(["unique_id", "model"])["dm"].transform(
             lambda pvalues: significance.holm(pvalues.to_numpy())
         )
-        inside = (table["mcs"] >= significance.SIGNIFICANCE).astype("boolean")
-        table["in-mcs"] = inside.mask(table["mcs"].isna())
         return table
 
     @cached_property
@@ -277,30 +278,3 @@ def _scores(track: Track) -> Row:
         row[f"cwc-{level:g}"] = bands.cwc(banded.y, *band, level)
         row[f"winkler-{level:g}"] = mean(bands.winkler(banded.y, *band, level))
     return row
-
-
-def _tests(track: Track) -> Row:
-    y, forecast, no_change, overlap = track.y, track.point, track.no_change, track.overlap
-    ours, theirs = track.pinball_losses()
-    row = _labels(track) | {
-        "rmse-ratio": point.theil_u2(y, forecast, track.benchmark),
-        "dm": significance.diebold_mariano(*track.squared_errors(), overlap).pvalue,
-        "cw": significance.clark_west(y, forecast, track.benchmark, overlap).pvalue,
-        "pt": significance.pesaran_timmermann(y - no_change, forecast - no_change, overlap).pvalue,
-        "pinball-ratio": ratio(ours.sum(), theirs.sum()),
-        "dm-pinball": significance.diebold_mariano(ours, theirs, overlap).pvalue,
-    }
-    banded = track.banded()
-    for level, band in banded.bands.items():
-        breached = bands.breaches(banded.y, *band)
-        row[f"kupiec-{level:g}"] = coverage.kupiec(breached, level, overlap).pvalue
-        row[f"christoffersen-{level:g}"] = coverage.christoffersen(breached, overlap).pvalue
-    return row
-
-
-def _confidence_set(rivals: list[Track]) -> dict[Track, float]:
-    """Compare squared errors on the cutoffs that all the rivals share."""
-    shared = reduce(np.intersect1d, (track.cutoff for track in rivals))
-    losses = np.column_stack([r.squared_errors()[0][np.isin(r.cutoff, shared)] for r in rivals])
-    pvalues = significance.model_confidence_set(losses, max(r.overlap for r in rivals))
-    return dict(zip(rivals, pvalues.tolist(), strict=True))

@@ -26,6 +26,7 @@ from crudecast.market.averaging import AVERAGE, period_means
 from crudecast.market.calendars import DAY, last_second
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import DRIVER, ROLL, ROLLED, STEPS, History, Markets
+from crudecast.market.publication import SAME_RELEASE
 from crudecast.notes import About, Note
 from crudecast.plurals import counted, quoted
 
@@ -246,6 +247,8 @@ def _driver(
         own = History(name, published, {"close": np.empty(0)}, target.calendar)
     else:
         rule = publication_of(quotes, lag, name)
+        if rule == target.publication and rule.weekday is not None and not target.bridge:
+            rule = SAME_RELEASE  # Whoever has the target's row has this one's too.
         values, published = align(quotes, rule, target.dates, target.calendar)
         notes = [*quotes.notes, f"each value counts as known {rule.text}."]
         own = _completed(quotes)

@@ -92,6 +92,7 @@ _PUMP_OUTAGE = tuple(
 )
 
 SAME_DAY = after_days(0)
+SAME_RELEASE = Publication(0, "with the series' own, in the same release")
 NEXT_DAY = after_days(1)
 EIA_PRICES = Publication(
     2, "on Wednesday for the days through Monday, 2 to 8 days late", 2, _WEEKLY_REPORT

@@ -163,12 +163,10 @@ def holm(pvalues: Floats) -> Floats:
         >>> holm(np.array([0.01, np.nan, 0.04]))
         array([0.02,  nan, 0.04])
     """
-    adjusted, tried = np.array(pvalues, float), ~np.isnan(pvalues)
-    if tried.sum() > 1:
-        from statsmodels.stats.multitest import multipletests
-
-        adjusted[tried] = multipletests(adjusted[tried], method="holm")[1]
-    return adjusted
+    # Every forecast has a verdict, and statsmodels takes a second to load.
+    order, tried = np.argsort(pvalues), np.isfinite(pvalues).sum()
+    stepped = np.maximum.accumulate(pvalues[order] * (tried - np.arange(len(order))))
+    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def _bootstrap_set(losses: Floats, step: int, seed: int) -> Floats:

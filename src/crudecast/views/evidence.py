@@ -42,8 +42,12 @@ def table(title: str, frame: pd.DataFrame, columns: list[str], page_only: bool =
     return Table(title, shown.rename(columns=names), formats, page_only)
 
 
-def score_tables(board: Scoreboard) -> list[Block]:
-    """Point scores, band scores and significance, by model and step."""
+def score_tables(board: Scoreboard, short: bool = False) -> list[Block]:
+    """Point scores, band scores and significance, by model and step.
+
+    Args:
+        short: Leave out the slow tests where there are only two models, for whom they add little.
+    """
     scores = board.scores
     bands = ["pinball", *_starting(scores, "picp", "pinaw", "cwc")]
     blocks: list[Block] = [table("Point forecasts (U2 is RMSE over no-change's)", scores, _POINT)]
@@ -51,7 +55,8 @@ def score_tables(board: Scoreboard) -> list[Block]:
         blocks.append(table("Bands", scores, bands))
     if scores["unique_id"].nunique() > _MOST_TESTED:
         return [*blocks, Text(f"`crudecast score FILE {flag('table')} tests` gives every test.")]
-    if len(tests := board.tests[board.tests["model"] != board.benchmark]):
+    tests = board.pairwise if short and scores["model"].nunique() <= 2 else board.tests
+    if len(tests := tests[tests["model"] != board.benchmark]):
         blocks.append(table(f"Against {board.benchmark} (p-values)", tests, _TESTS))
         blocks.append(Table("Key to the tests", _key(board.benchmark), page_only=True))
     return blocks

@@ -145,7 +145,7 @@ def _verdicts_and_scores(result: "Backtest | Scores", on_page: bool) -> Iterator
     yield from map(Text, evidence.verdicts(result.scoreboard)[1:])
     if on_page:
         yield from evidence.best_at_each_step(result.scoreboard)
-    yield from evidence.score_tables(result.scoreboard)
+    yield from evidence.score_tables(result.scoreboard, short=not on_page)
 
 
 def _searches(result: "Backtest") -> Iterator[Block]:
