@@ -14,6 +14,7 @@ from crudecast.api.run import Run
 from crudecast.report import files
 from tests.cli.test_main import run
 from tests.feeds.sources.conftest import server
+from tests.feeds.sources.test_services import healthy
 from tests.markets import QUIET
 
 __all__ = ["run", "server"]
@@ -142,6 +143,7 @@ def test_no_accident_exits_with_1(run, monkeypatch, error, status):
 )
 def test_a_password_is_in_no_message_or_log(run, server, caplog, line, status):
     caplog.set_level(logging.DEBUG)
+    server.reply = healthy
     printed = run(line.format(server.address.replace("//", "//me:secret@") + "/p.csv"))
     assert printed.exit_code == status
     assert "127.0.0.1" in printed.output

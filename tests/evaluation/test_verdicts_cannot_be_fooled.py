@@ -6,6 +6,7 @@ import pytest
 
 import crudecast
 from benchmarks.verdicts import WALKS, wins
+from crudecast import signal
 from tests.markets import QUIET, lead_and_follower, walk_prices
 
 LINEAR = {"model": "auto,linear", "settings": {"members": "linear"}, "horizon": 2} | QUIET
@@ -131,7 +132,9 @@ def test_a_driver_that_holds_later_prices_is_named():
     assert "the driver early holds the outcome" in verdicts(early)["verdict"]["linear"]
     trend = prices.rolling(5, center=True, min_periods=1).mean()
     smooth = backtest(prices, 200, drivers={"trend": trend})
-    assert "the driver trend looks smoothed" in verdicts(smooth)["verdict"]["linear"]
+    assert (
+        "the driver trend was made from the whole series" in verdicts(smooth)["verdict"]["linear"]
+    )
 
 
 def test_a_price_that_follows_a_market_keeps_its_win_with_the_reason(tmp_path):
@@ -180,6 +183,8 @@ def test_a_backtest_fed_a_decomposition_says_so(ending, tmp_path):
     few = {"start": prices.index[-40], "model": "linear", "horizon": 1} | QUIET
     fed = crudecast.backtest(prices, drivers={"trend": f"{path}#vmd-mode-1"}, **few)
     assert "fed hindsight" in fed.answer()
+    if ending == "csv":
+        assert not crudecast.audit(prices, drivers={"x": f"{path}#vmd-mode-1"}, **few).passed
     assert "vmd-mode-2" in crudecast.backtest(path, column="vmd-mode-2", **few).answer()
     assert "hindsight" not in crudecast.backtest(path, **few).answer()
 
@@ -273,3 +278,61 @@ def test_nor_is_a_naive_forecast_with_a_short_record():
     rows["last-close"] = rows["y"].dropna().iloc[1:6] + 1e-6
     said = verdicts(crudecast.score(rows))["verdict"]["model"]
     assert "whose record is too short to judge by (5 cutoffs)" in said
+
+
+TWO_SIDED = {
+    "first mode": lambda p: pd.Series(signal.ceemdan(p, trials=10)[0], p.index),
+    "week's mean": lambda p: p.groupby(p.index.to_period("W")).transform("mean"),
+    "detrended": lambda p: p - p.rolling(5, center=True, min_periods=1).mean(),
+}
+
+
+@pytest.mark.parametrize("kind", TWO_SIDED)
+def test_a_feature_of_the_whole_series_is_no_honest_driver(kind):
+    prices = walk_prices(900)
+    options = {"drivers": {"x": TWO_SIDED[kind](prices)}, "suspect": "keep"}
+    said = backtest(prices, 600, model="linear", settings=None, **options).answer()
+    assert "the driver x was made from the whole series" in said
+
+
+@pytest.mark.parametrize("made", ["with its mean", "as returns"])
+def test_a_leading_market_is_believed_however_it_is_given(made):
+    lead, rng = walk_prices(700), np.random.default_rng(3)
+    moves = np.log(lead).diff().fillna(0)
+    early = 60 * np.exp(
+        (0.7 * moves.shift().fillna(0) + 0.3 * moves + rng.normal(0, 0.004, 700)).cumsum()
+    )
+    drivers = {"b": lead, "mean": lead.rolling(5).mean().dropna()}
+    if made == "as returns":
+        drivers = {"b": moves}
+    forecast = table(early, mine=early.shift() * (1 + 0.7 * moves.shift()))
+    assert "from following b" in crudecast.score(forecast, data=early, drivers=drivers).answer()
+
+
+def test_a_leading_driver_does_not_excuse_a_leak_or_lead_a_future():
+    lead, follower = lead_and_follower(600)
+    leaky = table(follower, mine=follower.rolling(3, center=True).mean().shift())
+    assert "its own outcome" in crudecast.score(leaky, data=follower, drivers={"b": lead}).answer()
+    future = backtest(follower, drivers={"b": lead}, market="wti")
+    assert "the driver b holds the outcome" in future.answer()
+
+
+def test_a_saved_model_of_ones_own_is_believed_beside_one_of_ours():
+    lead, follower = lead_and_follower(600)
+    models = {"mine": "linear", "auto": "auto"}
+    saved = backtest(follower, drivers={"b": lead}, model=models).frame
+    assert crudecast.score(saved).answer().startswith("mine has beaten")
+
+
+@pytest.mark.parametrize("twist", ["late driver", "logarithms"])
+def test_the_last_close_still_suits(twist):
+    daily = walk_prices(8000, 2, end="2020-12-31")
+    monthly = daily.resample("ME").mean()[1:]
+    if twist == "late driver":
+        daily = daily["2008":]
+    else:
+        monthly = np.log(monthly)
+    board = backtest(monthly, 110, drivers={"daily": daily}).scoreboard
+    u2 = board.scores.query("step == 1").set_index("model")["u2"]
+    assert u2["last-close"] < 0.85
+    assert not board.verdicts["skill"].any()

@@ -60,6 +60,10 @@ def test_weeks_that_end_on_monday_stay_where_a_driver_shows_it():
 def test_the_backtest_can_be_scored_against_the_same_file():
     options = {"model": "linear", "start": "2019-01-01", "horizon": 1, "quote": "average"}
     past = crudecast.backtest(FIRSTS, **options, **QUIET)
+    assert (
+        "in the month to 2020-12-31"
+        in crudecast.forecast(FIRSTS, quote="average", **QUIET).answer()
+    )
     scored = crudecast.score(past.frame.assign(y=np.nan), data=FIRSTS, quote="average")
     np.testing.assert_allclose(
         scored.frame.set_index("model")["rmse"]["linear"], past.scoreboard.scores["rmse"][0]

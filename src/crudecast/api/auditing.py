@@ -27,6 +27,7 @@ from crudecast.evaluation.audit.outputs import Output
 from crudecast.evaluation.audit.own_prices import holds_data, watching
 from crudecast.evaluation.hindsight import LABEL, invented_accuracy, with_hindsight
 from crudecast.evaluation.layout import forecast_table
+from crudecast.evaluation.plausibility import hindsight_columns
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.forecasters import plugins, registry
 from crudecast.forecasters.registry import BENCHMARK
@@ -153,7 +154,11 @@ def _of_models(run: Run[AuditRequest]) -> dict[str, Any]:
     cache = None if request.no_cache else results_cache()
     study = ModelAudit(subjects, history, before, prepare, reload, workers, cache)
     found = study.run(request.cutoffs)
+    decomposed = [name for name, each in history.markets.items() if hindsight_columns(each)]
     for name, model in subjects.items():
+        known = {each.about for each in found.doubts if each.subject == name}
+        read = causal.drivers_used(models[name]) - known
+        found.doubts += (Doubt(name, "driver", each) for each in decomposed if each in read)
         if any(map(plugins.runs_users_code, model.family())):
             held = read_on_loading if read_on_loading and holds_data(model) else []
             found.doubts += (Doubt(name, "opens", file) for file in held or read_in_walk)

@@ -9,6 +9,7 @@ from crudecast.evaluation.hurdles import ewma_columns
 from crudecast.evaluation.plausibility import Circumstances
 from crudecast.evaluation.tracks import BENCHMARK, Track, model_columns, tracks
 from crudecast.forecasters.point.naive import NAIVE
+from crudecast.forecasters.registry import MODELS
 
 TEXTBOOK = ("garch", "ewma")
 
@@ -28,8 +29,8 @@ def standings_of(
         rivals = ["ewma"]
     textbook = {name: _by_model(tracks(rows, name)) for name in rivals if name != benchmark}
 
-    found = {}
-    for model in models:
+    found: dict[str, Verdict] = {}
+    for model in sorted(models, key=lambda model: model not in MODELS):
         verdict = price_verdict(model, main.get(model, []), benchmark)._replace(
             hurdles={
                 name: by_rmse(each.get(model, []), name in NAIVE) for name, each in hurdles.items()
@@ -41,9 +42,11 @@ def standings_of(
             },
         )
         if context and not verdict.naive:
-            verdict = context.judged(verdict, hurdles.get(verdict.hardest, main).get(model, []))
+            led = any(each.reason and each.reason.kind == "follows" for each in found.values())
+            against = hurdles.get(verdict.hardest, main).get(model, [])
+            verdict = context.judged(verdict, against, led)
         found[model] = verdict
-    return found
+    return {model: found[model] for model in models}
 
 
 def _by_model(found: Iterable[Track]) -> dict[str, list[Track]]:

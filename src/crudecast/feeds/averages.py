@@ -13,7 +13,7 @@ from crudecast.feeds.reading.words import words_of
 from crudecast.feeds.rows import NothingYet
 from crudecast.market.averaging import AVERAGES_TO, period_ends, period_means
 from crudecast.market.calendars import FRIDAY, MONTHS
-from crudecast.market.character import tamed
+from crudecast.market.character import alike_in_moves
 
 _WORDS = frozenset({"average", "avg", "mean"})
 _FRED = re.compile(r"[MA](COIL|HOIL|GAS|JFUEL|DFUEL|HHNG)[A-Z]*|P[A-Z]+USD[MQA]|WTISPLC", re.I)
@@ -79,5 +79,5 @@ def _likeness(target: Quotes, ends: Dates, drivers: list[Quotes]) -> float:
     for driver in drivers:
         changes = np.diff(period_means(ends, driver.dates, driver.dates, driver.close))
         first = np.flatnonzero(np.isfinite(changes))[:_FIRST_PERIODS]
-        best = max(best, float(tamed(changes[first]) @ tamed(np.diff(target.close)[first])))
+        best = max(best, alike_in_moves(changes[first], np.diff(target.close)[first]))
     return best

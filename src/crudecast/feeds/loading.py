@@ -265,7 +265,7 @@ def _completed(quotes: Quotes) -> History:
     """Add the steps that each row took, and leave behind where the rows came from."""
     dates, calendar = quotes.dates, quotes.calendar
     columns = {**quotes.columns, STEPS: steps_taken(dates, calendar)}
-    about = (quotes.barrels_a_tonne, quotes.credit)
+    about = (quotes.barrels_a_tonne, quotes.credit, quotes.quote == "average")
     reading = (quotes.unit, quotes.notes, quotes.taken, quotes.dropped)
     return History(quotes.name, dates, columns, calendar, *reading, quotes.bridge, *about)
 

@@ -30,6 +30,19 @@ def persistence(moves: Floats) -> float:
     return float(unit[1:] @ unit[:-1])
 
 
+def alike_in_moves(one: Floats, other: Floats) -> float:
+    """The correlation of two series' moves where both are known, each over its size at the time.
+
+    So a price and its logarithm are alike, however far its level wanders.
+    """
+    pair = np.array([one, other])[:, np.isfinite(one + other)]
+    if pair.shape[1] < FEWEST_MOVES:
+        return 0.0
+    sizes = np.array([np.convolve(np.abs(each), np.ones(13), "same") for each in pair])
+    first, second = map(tamed, pair / np.where(sizes > 0, sizes, np.inf))
+    return float(first @ second)
+
+
 def has_pattern(moves: Floats) -> bool:
     """Tell moves that depend on earlier ones, by the Box-Pierce test on ten lags, at 0.1%.
 

@@ -63,6 +63,7 @@ class History:
         bridge: The driver whose changes gave the estimated rows, if there are any.
         barrels_a_tonne: The fuel's density, where it is not its market's.
         credit: Who published the prices, where that is known.
+        averaged: Whether each row is known to be its period's average.
         markets: Other series on their own calendars, such as the drivers, cut as this one is.
         published: For one of those, the moment at which each row became known.
     """
@@ -78,6 +79,7 @@ class History:
     bridge: str | None = None
     barrels_a_tonne: float | None = None
     credit: str = ""
+    averaged: bool = False
     markets: Markets = field(default_factory=Markets)
     published: Dates | None = None
 

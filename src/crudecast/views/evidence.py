@@ -13,7 +13,7 @@ from crudecast.views.verdicts import best_sentence, sentence
 from crudecast.views.view import MOST_DETAILED
 from crudecast.views.wording import series_prefix
 
-_POINT = ["n", "rmse", "mae", "mape", "r2", "var", "u1", "u2"]
+_POINT = ["n", "u2", "rmse", "mae", "mape", "r2", "var", "u1"]
 _SHARES = ["bias-share", "variance-share", "covariance-share"]
 _TESTS = ["rmse-ratio", "dm", "dm-holm", "cw", "pt", "dm-pinball", "in-mcs"]
 _FORMATS = {"mape": ".2%", "r2": ".3f", "var": ".4f", "u1": ".4f", "u2": ".3f", "rmse-ratio": ".3f"}

@@ -11,7 +11,7 @@ from crudecast.report.document import Block, Chart, Table, Text, Trace
 from crudecast.views import wording
 
 _SELECTED = "What dmkl selected for the next step"
-_LAG = "The skill comes from the time that this price takes to follow its drivers."
+_LAG = "Those weights come from the time that this price takes to follow its drivers."
 _BASES = {
     "averaged-walk": "that of an averaged random walk, whose last move carries on by a quarter",
     "past-mean": "a return toward the series' mean",

@@ -67,6 +67,11 @@ def last_price(lead: "Lead", history: History, dated: Dating) -> str:
 def likely(lead: "Lead", history: History, dated: Dating) -> str:
     """Give the range at the horizon."""
     ends = span(lead.low, lead.high, history, "and")
+    if history.averaged and history.calendar.slow:
+        return (
+            f"Its average for the period to {dated(lead.end.date)} is {lead.level:g}% likely to be"
+            f" between {ends}."
+        )
     return f"On {dated(lead.end.date)} it is {lead.level:g}% likely to be between {ends}."
 
 

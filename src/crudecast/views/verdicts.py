@@ -27,9 +27,13 @@ _DOUBTS = {
     "noise": "the prices hold noise, such as misprints, that the next row undoes",
     "outcome": (
         "the forecast holds part of its own outcome. Check it with `crudecast audit`, and if it"
-        f" read a market that closes later, name that with {flag('drivers')}"
+        f" read a market that closes later, score this series alone with {flag('data')} and"
+        f" {flag('drivers')}"
     ),
-    "smoothed driver": "the driver {} looks smoothed, and so holds later prices",
+    "two-sided driver": (
+        "the driver {} was made from the whole series, and so holds later prices. If it comes from"
+        " another market's past alone, give that market as a driver too"
+    ),
     "early driver": (
         "the driver {} holds the outcome before it was known. Check its dates, or give"
         f" {flag('lags')}"

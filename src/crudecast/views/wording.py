@@ -69,6 +69,9 @@ def last_close(history: History, dated: Dating | None = None) -> str:
     date = (dated or history.calendar.label)(history.dates[-1])
     verb = "is estimated" if history.estimated[-1] else "closed"
     close = f"{price(history.close[-1])} {history.unit}".rstrip()
+    if history.averaged and history.calendar.slow:
+        period = history.calendar.frequency.removesuffix("ly")
+        return f"{history.name} averaged {close} in the {period} to {date}"
     return f"{history.name} {verb} at {close} on {date}"
 
 

@@ -29,7 +29,7 @@ class Ewma(Model):
     gives = Quantiles
 
     def reach(self, job: Job) -> Reach:
-        return Reach(minimum=20, prices=2 * MEMORY)
+        return Reach(minimum=60, prices=2 * MEMORY)
 
     def deviations(self, history: History) -> Floats:
         """Give the standard deviation of the change after each row, in price units."""

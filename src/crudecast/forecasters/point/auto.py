@@ -11,10 +11,11 @@ from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
 from crudecast.forecasters.point.evidence import Evidence
-from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, Mean
+from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, AveragedWalk, Mean
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.resting import Resting
 from crudecast.forecasters.point.stacks import Combination
+from crudecast.market.character import persistence
 from crudecast.market.history import History
 from crudecast.scores.undefined import ratio
 
@@ -27,6 +28,8 @@ _TEMPERING = 0.25
 """Errors cluster, so a record holds about this share of the evidence that its length suggests."""
 _FAINT = 0.12
 """A move of this share of the usual costs under 1% of RMSE even if it is pure noise."""
+_TRAILING = 0.42
+"""Averaging cannot make moves this persistent. Members learn more, and are dropped if it ends."""
 _ALL_THE_WAY = 0.85
 """Above this share of the way to the mean, estimating it costs more than it saves."""
 _HEAD_START = 2.0
@@ -161,6 +164,8 @@ def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:
     """
     best = BENCHMARK, np.zeros(horizon)
     suitable = [each for each in NAIVE.values() if each.suits(history)]
+    if persistence(history.moves) > _TRAILING:
+        suitable = [each for each in suitable if not isinstance(each, AveragedWalk)]
     if not suitable:
         return best
     typical = typical_move(history)[:, None]

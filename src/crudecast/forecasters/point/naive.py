@@ -6,8 +6,13 @@ import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule
+from crudecast.features.returns import smooth
 from crudecast.market.averaging import AVERAGE, AVERAGES_TO
-from crudecast.market.character import FEWEST_MOVES, keeps_returning, persistence, tamed
+from crudecast.market.character import (
+    alike_in_moves,
+    keeps_returning,
+    persistence,
+)
 from crudecast.market.history import History
 
 BENCHMARK = "no-change"
@@ -17,6 +22,7 @@ WINDOW = 1250
 _WORKING = 2 - np.sqrt(3)
 """The moving-average term that gives changes an autocorrelation of a quarter."""
 _ECHOES = _WORKING * (-_WORKING) ** np.arange(12)
+_SLOPE_HALF_LIFE, _FEWEST_PERIODS = 6, 3
 _PERSISTENT = 0.125
 """Halfway from a plain walk's autocorrelation to an averaged one's."""
 
@@ -111,10 +117,9 @@ class LastClose(Naive):
 
     def driver(self, history: History) -> str | None:
         """Name the driver whose averages move most as the series does, if any comes close."""
-        own = tamed(history.moves[-WINDOW:])
         likeness = {
-            name: own @ tamed(np.diff(averages, prepend=np.nan)[-WINDOW:])
-            for name, averages in history.group(AVERAGE).items()
+            name: alike_in_moves(history.moves[-WINDOW:], np.diff(each, prepend=np.nan)[-WINDOW:])
+            for name, each in history.group(AVERAGE).items()
         }
         alike = [name for name in likeness if likeness[name] > AVERAGES_TO]
         return max(alike, key=likeness.__getitem__, default=None)
@@ -128,11 +133,13 @@ class LastClose(Naive):
         averages = history[AVERAGE + name]
         changes = np.diff(averages, prepend=np.nan)
         known = np.isfinite(changes + history.moves)
-        # The slope is 1 for the series' own daily prices, and otherwise converts their unit.
+        # The slope is 1 for the series' own daily prices, and otherwise converts their unit. It
+        # is a recent one, since the series may be their logarithm.
         products, squares = (
-            _trailing_sums(np.where(known, changes * each, 0)) for each in (history.moves, changes)
+            smooth(np.where(known, changes * each, np.nan), _SLOPE_HALF_LIFE)
+            for each in (history.moves, changes)
         )
-        enough = (known.cumsum() >= FEWEST_MOVES / 2) & (squares > 0)
+        enough = (known.cumsum() >= _FEWEST_PERIODS) & (squares > 0)
         slope = np.divide(products, squares, out=np.zeros(len(history)), where=enough)
         return slope * np.nan_to_num(history.drivers[name] - averages)
 
