@@ -165,3 +165,11 @@ def test_the_check_fails_on_a_page_with_an_error(browser, tmp_path):
     path.write_text("<script>missing()</script>")
     with pytest.raises(AssertionError, match="missing is not defined"):
         check_page(browser, path)
+
+
+@pytest.mark.slow
+def test_two_columns_of_prose_wrap_to_fit_a_phone(browser, tmp_path):
+    row = "RMSE-ratio", "Diebold-Mariano on pinball loss", "Its bands score differently " * 2
+    key = Table("Key", pd.DataFrame([row], columns=["Column", "Test", "A small p-value means"]))
+    with opened(browser, saved(Document("", "", [key]), tmp_path), PHONE) as tab:
+        assert tab.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0

@@ -45,6 +45,12 @@ def test_a_wide_table_repeats_its_labels_and_the_documents_warning():
     assert text.count("Hindsight") == 1 + len(headers)
 
 
+def test_a_p_value_is_never_zero():
+    frame = pd.DataFrame({"p": [0, 0.00049, 0.0005, 0.25, np.nan]})
+    shown = show(Table("T", frame, {"p": "p"})).split()
+    assert shown[-5:] == ["<0.001", "<0.001", "0.001", "0.250", "-"]
+
+
 def test_cells_suit_their_values():
     frame = pd.DataFrame(
         {

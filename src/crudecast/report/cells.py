@@ -14,6 +14,8 @@ from rich.cells import cell_len
 from crudecast.redaction import plain
 
 MISSING = "-"
+P_VALUE = "p"
+"""The format of a p-value: three decimals, and ``<0.001`` for one that would round to zero."""
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DAY = rf"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?\d\d? {_MONTH}(?: \d{{4}})?"
 DATE = re.compile(
@@ -141,6 +143,8 @@ def _cell(value: object, spec: str) -> str:
         return MISSING
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
+    if spec == P_VALUE and isinstance(value, int | float):
+        return "<0.001" if value < 0.0005 else f"{value:.3f}"
     if isinstance(value, datetime):
         return format(value, spec or date_format(pd.Index([value])))
     if isinstance(value, float):

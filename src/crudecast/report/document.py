@@ -20,8 +20,8 @@ class Table:
     """A titled table. The frame's index is not shown, and NaN prints as a dash.
 
     Attributes:
-        formats: A format specification by column, such as ``.1%``. Other floats get decimals
-            that suit their column's size.
+        formats: A format specification by column, such as ``.1%``, or ``p`` for p-values. Other
+            floats get decimals that suit their column's size.
         page_only: Leave it out of the terminal.
     """
 
