@@ -3,6 +3,7 @@
 import pickle
 import re
 from base64 import b64encode
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,8 @@ JARGON = r"lo-\d|pnl|cutoff|\bsteps?\b|\bauto\b|no-change|--\w|\.csv"
 @pytest.fixture(scope="module")
 def brief():
     asked = {"name": "<b>Crude</b>", "unit": "USD/barrel", "curve": CURVE, "position": 1000}
-    return crudecast.brief(PRICES, volumes=VOLUMES, hedge="0.5@curve", **asked, **QUIET)
+    bill = {"volumes": VOLUMES, "hedge": "0.5@curve", "budget": 70}
+    return crudecast.brief(PRICES, **bill, **asked, **QUIET)
 
 
 def desk(brief):
@@ -44,9 +46,58 @@ def desk(brief):
     )
 
 
+def with_one_bill(brief):
+    bare = replace(brief, parts={"Forecast": brief.forecast})
+    return replace(desk(brief), briefs={"a": brief, **dict.fromkeys("bcde", bare)})
+
+
+def test_the_bills_page_leads_with_the_budget_and_says_what_is_hedged():
+    prices = walk_prices(400, end="2021-03-31")
+    volumes = pd.DataFrame({"month": ["2021-04", "2022-06"], "volume": 1000})
+    hedges = volumes[:1].assign(type="swap", volume=1050, strike=70)
+    result = crudecast.outlook(
+        prices, volumes=volumes, hedges=hedges, budget=75, model="no-change", paths=2000, **QUIET
+    )
+    result.periods.loc[0, "hi-80"] += 1e-13  # As rounding leaves the quarter that is over.
+    page = result.document(detailed=True)
+    assert f"budget of 150,000 is {result.bill.table['over-budget'][1]:.1%}." in page.answer
+    bill, months, ahead = (each for each in page.blocks if isinstance(each, Table))
+    assert ["Budget", "150,000", "150,000"] in bill.frame.to_numpy().tolist()
+    assert "after hedging" in months.title
+    assert months.frame["Volume hedged"].tolist() == [1.05, 0]
+    assert "fuel swaps at 70.00 for Apr 2021" in unfolded(page)
+    assert "Apr 2021 is 105% hedged" in unfolded(page)
+    assert ahead.frame["Period"][:4].tolist() == ["Apr 2021", "May 2021", "Jun 2021", "Q2 2021"]
+
+
+@pytest.mark.parametrize("checks", [19, 20])
+def test_the_desk_gives_an_error_only_once_its_record_is_long_enough(brief, checks):
+    rows = [
+        ("a", "forecast", True, 30, checks, 0.8, 1, 0.95, np.nan),
+        ("a", "var", False, 30, 25, np.nan, np.nan, np.nan, 2),
+    ]
+    page = replace(desk(brief), record=pd.DataFrame(rows, columns=RECORD)).document(detailed=True)
+    live, trial = [each for each in page.blocks if isinstance(each, Table)][-2:]
+    assert ("5% smaller" in live.frame.to_string()) == (checks == 20)
+    assert trial.title.startswith("Trial forecasts")
+    assert trial.frame["Outcome"].tolist() == ["Exceeded 2 times"]
+
+
+@pytest.mark.slow
+def test_a_phones_first_screen_holds_the_money_above_five_markets(browser, tmp_path, brief):
+    with_one_bill(brief).report(path := tmp_path / "desk.html")
+    with opened(browser, path, 390, 844, java_script_enabled=False) as tab:
+        bill, risk = tab.locator("p:has(~ .glance)").all_inner_texts()
+        box = tab.locator(".glance").bounding_box()
+    assert box["y"] + box["height"] <= 844
+    assert f"{brief.outlook.bill.table['centre'].iloc[-1]:,.0f} USD" in bill
+    assert "budget of 140,000 USD" in bill
+    assert f"{brief.position.frame['var-99'].iloc[0]:,.0f} USD" in risk
+
+
 def test_the_briefs_bill_and_position_are_the_commands_own(brief):
     asked = {"unit": "USD/barrel", "curve": CURVE, **QUIET}
-    bill = crudecast.outlook(PRICES, volumes=VOLUMES, hedge="0.5@curve", **asked).bill
+    bill = crudecast.outlook(PRICES, volumes=VOLUMES, hedge="0.5@curve", budget=70, **asked).bill
     assert brief.outlook.bill.table.equals(bill.table)
     risk = crudecast.risk(PRICES, position=1000, **asked)
     assert brief.position.frame["var-99"].equals(risk.frame["var-99"])

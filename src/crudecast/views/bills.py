@@ -48,7 +48,7 @@ def words(result: "Outlook") -> str:
     bought = wording.quantity(float(f"{bill.volume:.7g}"), result.history)
     said = [f"The bill for {bought} in {span} {outcome(totals[0])}."]
     if len(totals) > 1:
-        said.append(f"It {outcome(totals[1], f' with {hedge_words(bill)}')}.")
+        said.append(f"It {outcome(totals[1], f' with {_hedge_words(bill)}')}.")
         if (owed := bill.cover["owed-99"].iloc[-1]) > 0:
             said.append(f"Once in a hundred times you would owe over {money(owed)} on the hedges.")
     if bill.budget is not None:
@@ -150,7 +150,7 @@ def _swap_words(swaps: Sequence[Swap]) -> str:
     return " and ".join(f"{100 * swap.fraction:g}% hedged at {level(swap)}" for swap in swaps)
 
 
-def hedge_words(bill: Bill) -> str:
+def _hedge_words(bill: Bill) -> str:
     """Name a bill's hedges."""
     filed = len(set(bill.hedges["line"]) - set(map(str, bill.swaps)))
     parts = [f"your {counted(filed, 'hedge')}" if filed else "", _swap_words(bill.swaps)]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from crudecast.dates import day
 from crudecast.notes import About, Note
-from crudecast.plurals import joined
+from crudecast.plurals import counted, joined
 from crudecast.report.document import Block, Glance, Heading, Panel, Table, Text
 from crudecast.views import glance, leads, market_panels, money_panels, risk_panels
 from crudecast.views.brief import BriefView, MorningNote
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 
 _KINDS = {"forecast": "price", "outlook": "monthly averages", "var": "value at risk"}
 _MOST_NAMED = 3
+_MOST_LEADING = 2
+"""More lines of money than this go under the markets, which must fit a phone's first screen."""
+_RECORDS = {
+    True: "Forecasts as they were issued, against what happened",
+    False: "Trial forecasts for past days, from the prices known then, against what happened",
+}
 
 
 class DeskView(MorningNote):
@@ -50,7 +56,9 @@ class DeskView(MorningNote):
             yield from self._failures()
         if result.briefs:
             briefs = result.briefs.items()
-            yield Glance([glance.market(b, result.today, key in result.stale) for key, b in briefs])
+            rows = Glance([glance.market(b, result.today, k in result.stale) for k, b in briefs])
+            lines = list(map(Text, self._money())) if self.on_page else []
+            yield from (*lines, rows) if len(lines) <= _MOST_LEADING else (rows, *lines)
         for key, brief in result.briefs.items():
             if self.on_page:
                 yield Heading(brief.history.name)
@@ -114,6 +122,16 @@ class DeskView(MorningNote):
     def _failures(self) -> Iterator[Block]:
         return (Text(f"{name}: {why}") for name, why in self.result.failed.items())
 
+    def _money(self) -> Iterator[str]:
+        """Give each bill a line, and then each position and book."""
+        briefs = self.result.briefs
+        for key, brief in briefs.items():
+            if brief.outlook and brief.outlook.bill:
+                yield f"{self._name(key)}: {money_panels.in_brief(brief.outlook)}"
+        positions = [(key, each.position) for key, each in briefs.items() if each.position]
+        for key, risk in (*positions, *self.result.books.items()):
+            yield f"{self._name(key)}: {risk_panels.in_brief(risk)}"
+
     def _mover(self) -> str:
         fresh = [each for key, each in self.result.briefs.items() if key not in self.result.stale]
         moved = [each for each in fresh if leads.sign(each.lead, each.history)]
@@ -145,25 +163,27 @@ class DeskView(MorningNote):
             yield Panel("No forecast has come due yet")
             yield Text("Each is kept as it was issued, and will be set against what happens.")
             return
+        for live, title in _RECORDS.items():
+            if len(rows := checked[checked["live"] == live]):
+                yield from (Panel(wide=True), Table(title, self._checks(rows)))
+        if checked["scored"].min() < leads.FEWEST_CASES:
+            yield Text(f"Fewer than {leads.FEWEST_CASES} checks prove little.", aside=True)
+
+    def _checks(self, record: pd.DataFrame) -> pd.DataFrame:
+        """Word some rows of the record, with the errors of those that are long enough to judge."""
         rows = [
             (
-                f"{self._name(row.series)}, {_KINDS[row.kind]}"
-                + ("" if row.live else " (made later)"),
+                f"{self._name(row.series)}, {_KINDS[row.kind]}",
                 f"{row.scored:,.0f} of {row.issued:,.0f}",
                 _outcome(row),
-                _error(row.error_ratio),
             )
-            for row in checked.itertuples()
+            for row in record.itertuples()
         ]
-        frame = pd.DataFrame(rows, columns=["Forecast", "Checked", "Outcome", "Error"])
-        yield Panel(wide=True)
-        yield Table("Forecasts as they were issued, against what happened", frame)
-        said = "Errors are set against assuming no change."
-        if checked["scored"].min() < leads.FEWEST_CASES:
-            said += f" Fewer than {leads.FEWEST_CASES} checks prove little."
-        if not checked["live"].all():
-            said += " Those made later, from the prices known at the time, are counted apart."
-        yield Text(said, aside=True)
+        frame = pd.DataFrame(rows, columns=["Forecast", "Checked so far", "Outcome"])
+        ratios = record["error_ratio"].where(record["scored"] >= leads.FEWEST_CASES)
+        if ratios.notna().any():
+            frame["Error, against assuming no change"] = list(map(_error, ratios))
+        return frame
 
 
 def _out_of_date(name: str, last: np.datetime64, due: np.datetime64) -> str:
@@ -175,8 +195,10 @@ def _out_of_date(name: str, last: np.datetime64, due: np.datetime64) -> str:
 
 def _outcome(row: Any) -> str:
     if row.kind == "var":
-        return f"{row.breaches:,.0f} lost more"
-    return "-" if pd.isna(row.held_80) else f"{row.held_80:.0%} in range"
+        return (
+            f"Exceeded {counted(int(row.breaches), 'time')}" if row.breaches else "Never exceeded"
+        )
+    return "-" if pd.isna(row.held_80) else f"{row.held_80:.0%} in the likely range"
 
 
 def _error(ratio: float) -> str:

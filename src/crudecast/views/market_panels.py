@@ -88,5 +88,7 @@ def _changes(brief: "Brief", changes: pd.DataFrame) -> Iterator[Block]:
         "forecast": "Forecast, at the chart's end" if brief.lead.proven else "",
     }
     names |= {"low": "Likely range, low end", "high": "Likely range, high end"}
-    names["outlook"] = "Middle of the last month ahead"
+    if brief.outlook:
+        last = outlook_panels.by_month(brief.outlook).index[-1]
+        names["outlook"] = f"Average price expected in {month(last)}"
     return money_panels.changed(changes, names, brief.history.close[-1])

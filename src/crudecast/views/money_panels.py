@@ -8,7 +8,7 @@ import pandas as pd
 from crudecast.dates import day, month
 from crudecast.notes import About
 from crudecast.report.document import Block, Chart, Panel, Table, Text, Trace
-from crudecast.views import bills, wording
+from crudecast.views import bills, hedge_terms, wording
 from crudecast.views.view import beside
 
 if TYPE_CHECKING:
@@ -19,14 +19,22 @@ _MILLION = 1e6
 
 
 def headline(outlook: "Outlook") -> str:
-    """Say what the bill that will be paid centres on, and its range."""
+    """Say what the bill that will be paid centres on, its range, and how it stands to budget."""
     assert outlook.bill
     last, (write, money) = outlook.bill.table.iloc[-1], _scale(outlook)
     level, low, high = wording.likely_band(outlook.bill.table)
-    if last[low] == last[high]:
-        return f"{_title(outlook)}."
-    between = f"{write(last[low])} and {write(last[high])} {money}".rstrip()
-    return f"{_title(outlook)}, and is {level}% likely to be between {between}."
+    said = _title(outlook)
+    if last[low] != last[high]:
+        between = f"{write(last[low])} and {write(last[high])} {money}".rstrip()
+        said += f", and is {level}% likely to be between {between}"
+    return f"{said}. {_against_budget(outlook)}".rstrip()
+
+
+def in_brief(outlook: "Outlook") -> str:
+    """Give the bill one line of a desk's first screen."""
+    assert outlook.bill
+    months = hedge_terms.months_named(outlook.bill.months["month"][:-1])
+    return f"{_title(outlook)} for {months}. {_against_budget(outlook)}".rstrip()
 
 
 def bill(outlook: "Outlook") -> Iterator[Block]:
@@ -41,22 +49,26 @@ def bill(outlook: "Outlook") -> Iterator[Block]:
             "Likely range": f"{write(row[low])} to {write(row[high])}",
         }
         if found.budget is not None:
+            figures["Budget"] = write(found.budget * found.volume)
             figures["Chance of passing the budget"] = wording.chance(row["over-budget"])
         for stress in outlook.stresses.values():
             figures[stress.spoken] = write(stress.months[name].iloc[-1])
         columns[name.capitalize()] = figures
     frame = pd.DataFrame(columns).reset_index(names=f"In {money}" if money else "Bill")
     yield from (Panel(), Table(_title(outlook), frame))
-    months = dict.fromkeys(map(month, found.months["month"].iloc[[0, -2]]))
-    bought, hedged = wording.quantity(float(f"{found.volume:.7g}"), history), len(columns) > 1
-    said = [f"For {bought} in {' to '.join(months)}"]
-    said[0] += f", with {bills.hedge_words(found)}." if hedged else "."
-    if found.budget is not None:
-        said.append(f"The budget is {_a_unit(found.budget, outlook)}.")
-    if hedged and (owed := found.cover["owed-99"].iloc[-1]) > 0:
-        owing = f"{write(owed)} {money}".rstrip()
-        said.append(f"Once in a hundred times, over {owing} would be owed on the hedges.")
-    yield Text(" ".join(said), aside=True)
+    months, hedged = hedge_terms.months_named(found.months["month"][:-1]), len(columns) > 1
+    said = [f"For {wording.quantity(float(f'{found.volume:.7g}'), history)} in {months}"]
+    said[0] += "." if found.budget is None else f", budgeted at {_a_unit(found.budget, outlook)}."
+    if hedged:
+        total = found.cover.iloc[-1]
+        said.append(hedge_terms.described(found.hedges, history.unit))
+        if total["cover"] > 0:
+            said.append(f"They cover {total['cover']:.0%} of the volume against a rise.")
+        if total["owed-99"] > 0:
+            owing = _sum(total["owed-99"], outlook)
+            said.append(f"Once in a hundred times, over {owing} would be owed on them.")
+    yield Text(" ".join(filter(None, said)), aside=True)
+    yield from map(Text, hedge_terms.excess(found.cover))
     yield from beside(outlook, About.BILL)
 
 
@@ -70,10 +82,11 @@ def bill_by_month(outlook: "Outlook") -> Iterator[Block]:
         (month(when), write(mid), " to ".join(map(write, ends))) for when, mid, *ends in figures
     ]
     frame = pd.DataFrame(rows, columns=["Month", "Middle", "Likely range"])
+    title = "The bill by month"
     if len(found.hedges):
-        frame["Hedged"] = found.cover["cover"]
+        frame["Volume hedged"], title = found.cover["cover"], f"{title}, after hedging"
     if len(frame) > 1:
-        yield from (Panel(), Table(wording.titled("By month", money), frame, {"Hedged": ".0%"}))
+        yield from (Panel(), Table(wording.titled(title, money), frame, {"Volume hedged": "z.0%"}))
 
 
 def exceedance(outlook: "Outlook", wide: bool) -> Iterator[Block]:
@@ -112,9 +125,24 @@ def changed(changes: pd.DataFrame, prices: Mapping[str, str], like: float = 0) -
 
 def _title(outlook: "Outlook") -> str:
     assert outlook.bill
-    table, (write, money) = outlook.bill.table, _scale(outlook)
-    total = f"{write(table['centre'].iloc[-1])} {money}".rstrip()
+    table = outlook.bill.table
+    total = _sum(table["centre"].iloc[-1], outlook)
     return f"The {'hedged' if len(table) > 1 else 'fuel'} bill centres on {total}"
+
+
+def _against_budget(outlook: "Outlook") -> str:
+    found = outlook.bill
+    assert found
+    if found.budget is None:
+        return ""
+    budget = _sum(found.budget * found.volume, outlook)
+    chance = wording.chance(found.table["over-budget"].iloc[-1])
+    return f"The chance of passing the budget of {budget} is {chance}."
+
+
+def _sum(amount: float, outlook: "Outlook") -> str:
+    write, money = _scale(outlook)
+    return f"{write(amount)} {money}".rstrip()
 
 
 def _scale(outlook: "Outlook") -> tuple[Callable[[float], str], str]:

@@ -10,6 +10,7 @@ from crudecast.dates import month
 from crudecast.errors import flag
 from crudecast.evaluation.tracks import BENCHMARK
 from crudecast.notes import About
+from crudecast.report.cells import P_VALUE
 from crudecast.report.document import Block, Chart, Fan, Panel, Table, Text, Trace
 from crudecast.views import bills, evidence, leads, money_panels, outlook_panels, rivals, wording
 from crudecast.views.view import MarketNote, View, beside, beside_fan
@@ -69,7 +70,7 @@ class OutlookView(MarketNote):
             yield from (*money_panels.bill(result), *money_panels.bill_by_month(result))
         yield from (Panel(), self._fan())
         yield from beside_fan(result, About.CURVE)
-        yield from outlook_panels.table(result, every=True)
+        yield from outlook_panels.table(result, every=not result.bill)
         yield from beside(result, About.OUTLOOK)
         yield from (others := list(self._beside_others()))
         if result.bill:
@@ -145,6 +146,7 @@ class OutlookBacktestView(View):
             return
         yield next(self._charts())
         formats = {name: ".1%" if "in-" in name else ".3f" for name in scores.columns[2:]}
+        formats["p"] = P_VALUE
         yield Table("Squared error over the last close's", scores, formats)
         yield Text(
             f"Under 1 beats the last close. p tests {self.result.model} against it"

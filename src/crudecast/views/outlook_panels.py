@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from crudecast.dates import month
@@ -41,7 +42,10 @@ def table(outlook: "Outlook", tall: bool = False, every: bool = False) -> Iterat
     """List the next months or ``every`` one, and then the quarters and years still open."""
     history, bands = outlook.history, evidence.fan_frame(by_month(outlook), outlook.model)
     level, low, high = wording.likely_band(bands)
-    months, periods = (each[each[low] < each[high]] for each in (bands, outlook.periods))
+    # Rounding alone can part the ends of a period that is over.
+    months, periods = (
+        each[~np.isclose(each[low], each[high], 1e-9, 0)] for each in (bands, outlook.periods)
+    )
     if months.empty:  # Prices that never move.
         months, periods = bands, outlook.periods
     shown = months if every or periods.empty else months.head(_NEAR_MONTHS)

@@ -41,6 +41,15 @@ def chance_of_loss(risk: "RiskBacktest", held: str, limit: str = "") -> str:
     )
 
 
+def in_brief(risk: "RiskBacktest") -> str:
+    """Give the value at risk one line of a desk's first screen."""
+    end = day(risk.frame["ds"].iloc[0], year=False)
+    return (
+        f"The value at risk is {at_risk(risk)}, with a {100 - VAR_LEVEL}% chance of losing more by"
+        f" {end}."
+    )
+
+
 def losses(risk: "RiskBacktest", held: str) -> Iterator[Block]:
     """Give today's risk as one panel among others."""
     yield Panel(f"{at_risk(risk)} is at risk by {day(risk.frame['ds'].iloc[0], year=False)}")
