@@ -57,8 +57,8 @@ class DeskView(MorningNote):
         if result.briefs:
             briefs = result.briefs.items()
             rows = Glance([glance.market(b, result.today, k in result.stale) for k, b in briefs])
-            lines = list(map(Text, self._money())) if self.on_page else []
-            yield from (*lines, rows) if len(lines) <= _MOST_LEADING else (rows, *lines)
+            lines: list[Block] = list(map(Text, self._money())) if self.on_page else []
+            yield from [*lines, rows] if len(lines) <= _MOST_LEADING else [rows, *lines]
         for key, brief in result.briefs.items():
             if self.on_page:
                 yield Heading(brief.history.name)

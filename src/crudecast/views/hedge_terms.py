@@ -25,7 +25,8 @@ def described(hedges: pd.DataFrame, unit: str) -> str:
         return ""
     kinds = pd.concat([_kinds(legs) for _, legs in held.groupby(["index", "month"])])
     alike = held.groupby(["index", kinds], sort=False)
-    return f"The hedges are {'; '.join(_clause(*key, legs, unit) for key, legs in alike)}."
+    clauses = (_clause(index, kind, legs, unit) for (index, kind), legs in alike)
+    return f"The hedges are {'; '.join(clauses)}."
 
 
 def months_named(months: pd.Series) -> str:
