@@ -1,6 +1,7 @@
 """Replay jet fuel's bill with all of the next year swapped, and measure the largest outlook.
 
 Usage: ``python -m benchmarks.hedges FOLDER``. It holds jet_spot.csv, eurusd.csv and curves/.
+Jet fuel is replayed both with ULSD's curve as its own and with none.
 """
 
 import resource
@@ -18,11 +19,14 @@ def main(folder: Path) -> None:
     crudecast.outlook(jet, hedge=["0.5@ulsd", "0.5@brent"], months=24, **euros, **asked)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"20,000 paths of 24 months of four series: {peak:,.0f} MB at the peak\n", flush=True)
-    for market in curves:
-        result = crudecast.outlook(
-            jet, hedge=f"1@{market}", start="2012-01-01", paths=2000, **asked
-        )
-        print_table(result.tables["record"].assign(index=market).to_dict("records"))
+    for market, curve in curves.items():
+        alone = asked | {"market": None, "unit": "USD/gallon", "curve": {market: curve}}
+        for own, options in {"ulsd": asked, "none": alone}.items():
+            result = crudecast.outlook(
+                jet, hedge=f"1@{market}", start="2012-01-01", paths=2000, **options
+            )
+            record = result.tables["record"].assign(index=market, own_curve=own)
+            print_table(record.to_dict("records"))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
-"""Paths of several series at once, each of which keeps its own distribution.
+"""Paths of several series at once.
 
 All draw their shocks from the same past dates. That alone would let two crudes drift apart like
 two random walks, so a series that is tied to another is drawn as that one plus their spread, which
-has a long view of its own, and is then given back its own quantiles at each step.
+has a long view of its own, and is then given back its own quantiles at each step. Over months, it
+follows that one at least as closely as it has in the past.
+
+Each keeps the distribution that it has alone, except that a price with no curve takes on the curve
+of one that it is tied to. Otherwise their spread would drift and widen by what only one was told.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -21,8 +25,14 @@ from crudecast.features.volatility import TRAINING_ROWS
 from crudecast.forecasters.density.bands import student
 from crudecast.forecasters.scenarios import bootstrap
 from crudecast.forecasters.scenarios.bootstrap import Projection
+from crudecast.forecasters.scenarios.closeness import (
+    least_correlations,
+    past_first_month,
+    tightened,
+)
 from crudecast.forecasters.scenarios.long_view import LongView
 from crudecast.forecasters.scenarios.term_structure import MONTH, Market
+from crudecast.market.floors import slowed
 from crudecast.market.gaps import steps_taken
 from crudecast.market.history import STEPS, History
 from crudecast.market.jumps import jumped
@@ -55,6 +65,21 @@ class Ahead:
         """Those of its steps."""
         return self.history.calendar.after(self.history.dates[-1], len(self.doubt))
 
+    @cached_property
+    def years(self) -> Floats:
+        """How far ahead each step is."""
+        return np.arange(1, len(self.doubt) + 1) / self.market.bars_per_year
+
+    @cached_property
+    def told(self) -> tuple[Floats, Floats]:
+        """What its curve adds to each step's centre, and multiplies its width by."""
+        ours, market = self.projection, replace(self.market, forwards=None)
+        bare = Projection.of(LongView.fit(market), market, ours.bands, len(self.doubt))
+        ratios = np.divide(
+            ours.widths, bare.widths, np.ones(len(self.doubt)), where=bare.widths > 0
+        )
+        return ours.centre - bare.centre, ratios
+
 
 class Tie(NamedTuple):
     """A series moves ``slope`` times as much as the one numbered ``to``, but for their spread."""
@@ -66,6 +91,7 @@ class Tie(NamedTuple):
 
 def draw_together(series: Sequence[Ahead], count: int, rng: np.random.Generator) -> list[Scenarios]:
     """Draw each series' closes on its own calendar, (steps, paths), as one set of futures."""
+    series = [_informed(each, series) for each in series]
     pool = _pool([each.history for each in series])
     grid = reduce(np.union1d, (each.dates for each in series))
     draws = bootstrap.mirrored_draws(rng, 2 * len(pool), len(grid), count)
@@ -86,9 +112,12 @@ def draw_together(series: Sequence[Ahead], count: int, rng: np.random.Generator)
         # The lead's newest step by each of these dates, where -1 is its last close.
         start, *steps = lead.dates.searchsorted([own.history.dates[-1], *own.dates], "right") - 1
         before = found[tie.to][start] if start >= 0 else 0.0
+        least = least_correlations(own.history, lead.history, np.sign(tie.slope), own.years)
+        weights = past_first_month(own.years)
         for step, theirs in enumerate(steps):
             led = tie.slope * (found[tie.to][theirs] - before) if theirs >= 0 else 0.0
-            prices[step, np.argsort(led + spread[step])] = np.sort(prices[step])
+            order = np.argsort(tightened(led, spread[step], least[step], weights[step]))
+            prices[step, order] = np.sort(prices[step])
     for number, each in enumerate(series):
         jumped(found[number], each.doubt, jumps.spawn(1)[0])
     return [Scenarios(found[n], each.projection.centre) for n, each in enumerate(series)]
@@ -131,6 +160,27 @@ def _tie(own: History, lead: History, number: int) -> Tie | None:
         for each in spans
     ]
     return Tie(number, 1 / (1 + np.prod(left)), slope)
+
+
+def _informed(own: Ahead, series: Sequence[Ahead]) -> Ahead:
+    """Pass on to a price with no curve what one tells the series that it is most tied to."""
+    if own.market.has_curve or not own.market.positive:
+        return own
+    curved = [n for n, each in enumerate(series) if each.market.has_curve]
+    tied = [tie for n in curved if (tie := _tie(own.history, series[n].history, n))]
+    if not tied:
+        return own
+    tie = max(tied, key=lambda each: each.strength)
+    lead, alone = series[tie.to], own.projection
+    (shifts, ratios), steps = lead.told, lead.dates.searchsorted(own.dates, "right")
+    # A slope is a ratio of sizes, so with the correlation it is a regression's.
+    shared = least_correlations(own.history, lead.history, np.sign(tie.slope), own.years)
+    weights = past_first_month(own.years)
+    shift = slowed(weights * shared * tie.slope * np.append(0.0, shifts)[steps], alone.heights)
+    widths = alone.widths * np.append(1.0, ratios)[steps] ** (weights * shared**2)
+    heights = np.where(alone.heights > 0, alone.heights + shift, 0.0)
+    informed = replace(alone, centre=alone.centre + shift, widths=widths, heights=heights)
+    return replace(own, projection=informed)
 
 
 def _spread(own: Ahead, lead: History, slope: float) -> Ahead:

@@ -32,10 +32,10 @@ _CURVE_MEMORY = 5.0
 _DEVIATION = 1.4
 """A daily oil return's standard deviation over its mean absolute value, before 2017."""
 
-_HORIZONS = np.array([1, 3, 6, 12]) * MONTH
+HORIZONS = np.array([1, 3, 6, 12]) * MONTH
 _MARGIN = 1.2
 """A month's mean absolute move over a day's, times root days. Fat daily tails alone give 1.12."""
-_RECORD_HALF_LIFE = 10.0
+RECORD_HALF_LIFE = 10.0
 _PRIOR_CASES = 4.0
 _MARGIN_DOUBT = 2.0
 """The t statistic under which a record leaves the margin alone."""
@@ -67,7 +67,7 @@ class LongView:
     half_life: float = GAP_HALF_LIFE
     rate: float = 0.0
     trust: float = 1.0
-    margins: tuple[float, ...] = (_MARGIN,) * len(_HORIZONS)
+    margins: tuple[float, ...] = (_MARGIN,) * len(HORIZONS)
 
     @classmethod
     def fit(cls, market: Market) -> "LongView":
@@ -78,7 +78,7 @@ class LongView:
         else:
             lasting, half_life = 1 - transient.share, transient.half_life
             rate = float(reversion_rate(market, transient, _DEVIATION * market.size(_USUAL))[-1])
-        plain = cls(transient, lasting, half_life, rate, 1.0, (1.0,) * len(_HORIZONS))
+        plain = cls(transient, lasting, half_life, rate, 1.0, (1.0,) * len(HORIZONS))
         return plain._calibrated(market)
 
     def centres(
@@ -98,7 +98,7 @@ class LongView:
         """Add up what is left of each step's shock, in price units: (rows, steps)."""
         total = _accumulated(sizes**2, *self.response(market.bars_per_year))
         years = np.arange(1, sizes.shape[1] + 1) / market.bars_per_year
-        margins = np.interp(np.log(years), np.log(_HORIZONS), self.margins)
+        margins = np.interp(np.log(years), np.log(HORIZONS), self.margins)
         return margins * np.sqrt(total) * market.scale(rows, centres)
 
     def response(self, bars_per_year: int) -> tuple[Floats, Floats]:
@@ -121,7 +121,7 @@ class LongView:
 
     def _calibrated(self, market: Market) -> "LongView":
         """Forecast from each past month, and learn ``trust`` and ``margins`` from the errors."""
-        steps = np.array([market.bars(years) for years in _HORIZONS])
+        steps = np.array([market.bars(years) for years in HORIZONS])
         rows = np.arange(len(market) - 1 - steps[0], market.bars(0.25), -market.bars(MONTH))
         rows = rows[market.size(_USUAL)[rows] > 0]
         sizes = volatility(market, rows, steps[-1])
@@ -135,8 +135,8 @@ class LongView:
         taken = clock.take(later, mode="clip") - clock[rows, None]
         widths = widths * np.sqrt(np.maximum(taken, 1) / steps)
         age = (len(market) - later) / market.bars_per_year
-        cases = (age > 0) * (taken > 0) * 0.5 ** (age / _RECORD_HALF_LIFE)
-        cases /= overlap(_HORIZONS / MONTH)
+        cases = (age > 0) * (taken > 0) * 0.5 ** (age / RECORD_HALF_LIFE)
+        cases /= overlap(HORIZONS / MONTH)
 
         said, missed = (pulls, came - prices - pulls) / (_DEVIATION * _MARGIN * widths)
         trust = _trust(said[:, -1], missed[:, -1], cases[:, -1])
