@@ -44,7 +44,7 @@ def alike_in_moves(one: Floats, other: Floats) -> float:
 
 
 def has_pattern(moves: Floats) -> bool:
-    """Tell moves that depend on earlier ones, by the Box-Pierce test on ten lags, at 0.1%.
+    """Tell moves with more pattern than two lags explain: Box-Pierce on ten lags, at 0.1%.
 
     Example:
         >>> noise = np.random.default_rng(0).normal(size=500)
@@ -52,7 +52,9 @@ def has_pattern(moves: Floats) -> bool:
         (False, True)
     """
     unit = tamed(moves)
-    return bool(len(unit) * sum((unit[lag:] @ unit[:-lag]) ** 2 for lag in range(1, 11)) > 29.59)
+    last_two = np.column_stack([unit[1:-1], unit[:-2]])
+    unit = tamed(unit[2:] - last_two @ np.linalg.lstsq(last_two, unit[2:])[0])
+    return bool(len(unit) * sum((unit[lag:] @ unit[:-lag]) ** 2 for lag in range(1, 11)) > 26.12)
 
 
 def keeps_returning(prices: Floats) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 from crudecast.errors import flag
 from crudecast.evaluation.scoreboard import Scoreboard
 from crudecast.evaluation.tracks import BENCHMARK
+from crudecast.report.cells import P_VALUE
 from crudecast.report.document import Block, Chart, Fan, Table, Text, Trace
 from crudecast.views.verdicts import best_sentence, sentence
 from crudecast.views.view import MOST_DETAILED
@@ -36,7 +37,9 @@ def table(title: str, frame: pd.DataFrame, columns: list[str], page_only: bool =
     figures = [name for name in columns if name in frame]
     shown = frame[labels + figures].dropna(subset=figures, how="all")
     formats = _FORMATS | {name: ".1%" for name in shown if name.startswith("picp")}
-    formats |= {name: ".3f" for name in shown if name.startswith(("dm", "cw", "pt", "kup", "chr"))}
+    formats |= {
+        name: P_VALUE for name in shown if name.startswith(("dm", "cw", "pt", "kup", "chr"))
+    }
     names = {name: _heading(name) for name in shown}
     formats = {names[name]: spec for name, spec in formats.items() if name in names}
     return Table(title, shown.rename(columns=names), formats, page_only)

@@ -22,7 +22,8 @@ class Rest(Fit):
 class Resting(Model):
     """A model of the price's own past, which forecasts no change until that shows a pattern.
 
-    On a traded price it never does, and such a member has never earned a weight there.
+    One that two lags explain does not count, since ``linear`` learns it. On traded and pump prices
+    there is no other, and such a member has never earned a weight there.
     """
 
     member: Model
