@@ -152,8 +152,10 @@ def drivers(folder):
 
 
 def desk(folder):
-    """The desk that `init` writes, from an empty cache, on the next day, and again."""
+    """`init`'s desk and a fifth market: from an empty cache, on the next day, and again."""
     command(folder, "init", folder / "desk")
+    with (folder / "desk" / "desk.toml").open("a") as project:
+        project.write('\n[series.diesel]\nsource = "sample:diesel"\n')
     days = {"first": "2024-06-25", "the next day": "2024-06-26", "again": "2024-06-26"}
     run = ["run", folder / "desk", "--as-of"]
     print_table([{"run": name, "s": command(folder, *run, day)} for name, day in days.items()])

@@ -43,7 +43,7 @@ def rows(folder, fuel, rolls, start, end):
         no_cache=True,
         progress=False,
     )
-    scores = result.scoreboard.scores.query("model != 'no-change' and step in @WEEKS")
+    scores = result.scoreboard.scores.query("model in ('auto', 'pass-through') and step in @WEEKS")
     return [
         {
             "fuel": fuel,
