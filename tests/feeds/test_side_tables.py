@@ -63,7 +63,7 @@ def test_volumes_are_added_by_month_and_longer_periods_spread(write, text, expec
         ("month\tvolume\n2024-07\t40.000\n", "line 2.*decimals or thousands"),
         ("month,volume\n2024-07,4 kb/d\n", "line 2: '4 kb/d' is not a plain quantity"),
         ("month,volume\n2024-07,4\n,5\n2024-08,6\n", "line 3: '' is not a month"),
-        ("month,volume\n2024-07,4\n2024-08,6\nCal 25,9\n", "line 4: 'Cal 25' is not a month"),
+        ("month,volume\n2024-07,4\n2024-08,6\nSummer 25,9\n", "line 4: 'Summer 25' is not a month"),
     ],
 )
 def test_doubtful_volumes_are_refused(write, text, message):

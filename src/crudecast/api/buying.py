@@ -15,7 +15,8 @@ from crudecast.book.hedges import FUEL, RATE, Index
 from crudecast.book.policy import BESIDE
 from crudecast.engine import Model
 from crudecast.errors import InputError, flag
-from crudecast.feeds.indexes import FEWEST_ROWS, is_current, load_index, load_rate
+from crudecast.feeds.exchange_rates import load_rate
+from crudecast.feeds.indexes import FEWEST_ROWS, is_current, load_index
 from crudecast.feeds.volumes import read_volumes
 from crudecast.forecasters.scenarios.paths import Months
 from crudecast.forecasters.scenarios.together import Together
@@ -114,7 +115,8 @@ class Buying:
     def volumes(self) -> pd.Series:
         """Read the volumes by month."""
         volumes = read_volumes(self.request.volumes, self.request, self.history)
-        self.run.notes += [f"Volumes: {note}" for note in volumes.attrs["notes"]]
+        notes = map(Note.of, volumes.attrs["notes"])
+        self.run.notes += [note.led_by("Volumes: ", About.BILL) for note in notes]
         return volumes
 
     def model(

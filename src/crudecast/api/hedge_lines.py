@@ -13,6 +13,7 @@ from crudecast.feeds.reading.words import words_of
 from crudecast.market.history import History
 from crudecast.market.instruments import INSTRUMENTS
 from crudecast.market.units import measures_in
+from crudecast.notes import About, Note
 
 
 def names_the_fuel(text: str, fuel: History) -> bool:
@@ -22,7 +23,7 @@ def names_the_fuel(text: str, fuel: History) -> bool:
 
 def hedges_in(file: HedgeFile, buying: Buying, first: pd.Period, last: pd.Period) -> list[Hedge]:
     """Convert every line, refusing by its number one that cannot be valued."""
-    buying.run.notes += [f"Hedges: {note}" for note in file.notes]
+    buying.run.notes += [Note.of(note).led_by("Hedges: ", About.BILL) for note in file.notes]
     hedges = []
     for row in file.rows.to_dict("records"):
         with at(f"{file.place} {row['line']}"):

@@ -1,17 +1,20 @@
 """A book's lines, read from a user's file: ``market, contract, lots``."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
+from crudecast.arrays import Floats
 from crudecast.errors import InputError
 from crudecast.feeds.boards import UNDATED, sheets_in
+from crudecast.feeds.book_columns import POSITIONS, heading_of, lacking, roles_in
 from crudecast.feeds.contract_labels import contract_in
-from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.options import Loading, Reading, Source
 from crudecast.feeds.reading.dates import is_date, parse_dates
 from crudecast.feeds.reading.grids import Grid
 from crudecast.feeds.reading.numerals import decimal_mark, is_missing, is_number
@@ -20,23 +23,16 @@ from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import month_number, words_of
 from crudecast.feeds.side_tables import keyword_of, unused_notes
 from crudecast.feeds.sources.opening import open_source
+from crudecast.feeds.trade_terms import FIRST_LINE, market_called, refuse_unread, signed
 from crudecast.market.instruments import market_named
 from crudecast.market.tickers import Contract
 from crudecast.market.units import MEASURES, measure_named
+from crudecast.notes import About, Note
+from crudecast.plurals import quoted
 
 MOST_LINES, LOT = 5000, "lot"
 _LARGEST = 1e12
-_HEADINGS = {
-    "market": ("market", "commodity", "product"),
-    "contract": ("contract", "ticker", "month", "delivery", "delivery month", "contract month"),
-    "lots": ("lots",),
-    "quantity": ("quantity", "volume", "qty"),
-    "unit": ("unit", "units", "uom"),
-    "side": ("side", "direction", "buy sell", "b s", "long short"),
-    "type": ("type", "instrument", "put call", "call put"),
-    "strike": ("strike", "strike price"),
-}
-_SIDES = {"": 0, "long": 1, "buy": 1, "b": 1, "short": -1, "sell": -1, "s": -1}
+_MOST_UNSTATED_LOTS = 10_000
 _PHYSICAL = re.compile(r"\b(spot|physical)\b", re.IGNORECASE)
 _OPTION = re.compile(
     r"\b(call|put|option|collar)s?\b|\b[CP] ?\d\d|\d ?[CP]\b|^[CP]$", re.IGNORECASE
@@ -72,18 +68,18 @@ class Line:
 def read_book(source: Source, options: Reading) -> tuple[list[Line], list[str]]:
     """Read every line or refuse it by its number. Give notes too."""
     opened = open_source(source, Reading(sheet=options.sheet, no_cache=options.no_cache), _grids)
-    [table], roles = opened.tables, dict[str, Column]()
-    for role, names in _HEADINGS.items():
-        found = [each for name in names for each in table.columns if _heading(each.name) == name]
-        if found:
-            roles[role] = found[0]
-    unused = unused_notes(each for each in table.columns if each not in roles.values())
+    [table] = opened.tables
+    roles = roles_in(table)
     totals = np.array([_is_total(table, roles, row) for row in range(len(table))])
     if totals.all():
         raise InputError(f"{table.label} has only totals. Give a line for each position.")
     skipped = [f"Left out the total in {table.place} {number}." for number in table.lines[totals]]
+    kept = {role: table.columns.index(column) for role, column in roles.items()}
     table = table.take(~totals)
-    roles = {role: replace(column, cells=column.cells[~totals]) for role, column in roles.items()}
+    roles = {role: table.columns[at] for role, at in kept.items()}
+    unused = [column for column in table.columns if column not in roles.values()]
+    wanted = {term: term for term in ("contract", "side") if term not in roles}
+    refuse_unread(table, unused, wanted | {"type": "type"})
     places = [f"{table.label}, {table.place} {number}" for number in table.lines]
     cells = [
         {role: keyword_of(column.cells[row]) for role, column in roles.items()}
@@ -94,13 +90,48 @@ def read_book(source: Source, options: Reading) -> tuple[list[Line], list[str]]:
     for role in sorted(set(sizes)):
         amounts[role], assumed = table.numbers(roles[role], quantities=True)
         notes += assumed
+    if "quantity" in amounts:
+        unit, assumed = _headed_unit(roles, amounts["quantity"], cells)
+        notes += assumed
+        for row in (row for row, role in enumerate(sizes) if role == "quantity"):
+            cells[row]["unit"] = cells[row].get("unit") or unit
+    drivers = options.drivers or {} if isinstance(options, Loading) else {}
+    cells = [_with_market(each, drivers) for each in cells]
     if opened.column:
         raise InputError(f"A book has several columns, so #{opened.column} picks none. Drop it.")
     lines = [
         _line(cells[row], places[row], int(table.lines[row]), role, float(amounts[role][row]))
         for row, role in enumerate(sizes)
     ]
-    return lines, [f"Book: {note}" for note in (*notes, *unused)]
+    if not all(line.market for line in lines) and "market" not in roles:
+        refuse_unread(table, unused, {"market": "market"})
+    return lines, [
+        Note.of(note).led_by("Book: ", About.RISK) for note in (*notes, *unused_notes(unused))
+    ]
+
+
+def _headed_unit(
+    roles: dict[str, Column], sizes: Floats, cells: list[dict[str, str]]
+) -> tuple[str, list[str]]:
+    """Give the unit that the quantities' heading states or implies, and a note if it implies it."""
+    name, unit = heading_of(roles["quantity"].name)
+    if unit or name not in POSITIONS or "unit" in roles:
+        return unit, []
+    futures = all(contract_in(each.get("contract", "")) for each in cells)
+    # Barrels of futures come in whole thousands, and gallons in more.
+    if futures and np.nanmax(np.abs(sizes)) < _MOST_UNSTATED_LOTS and np.nansum(sizes % 1000):
+        return "lots", [f"Took {roles['quantity'].name!r} to count lots."]
+    return "", []
+
+
+def _with_market(cells: dict[str, str], drivers: Iterable[str]) -> dict[str, str]:
+    """Respell a market such as ``ICE Brent 1st line``, unless a driver has that very name."""
+    text = cells.get("market", "")
+    market = market_called(text)
+    if not market or market_named(text) or text.lower() in map(str.lower, drivers):
+        return cells
+    contract = cells.get("contract") or ("m1" if FIRST_LINE.search(text) else "")
+    return cells | {"market": market, "contract": contract}
 
 
 def _is_total(table: DatedTable, roles: dict[str, Column], row: int) -> bool:
@@ -115,12 +146,6 @@ def _heading(cell: object) -> str:
     return " ".join(words_of(as_text(cell)))
 
 
-def _is_heading(row: list) -> bool:
-    names = set(map(_heading, row))
-    has = {role for role, known in _HEADINGS.items() if names.intersection(known)}
-    return bool(has & {"market", "contract"} and has & {"lots", "quantity"})
-
-
 def _grids(
     content: bytes | pd.DataFrame | pd.Series, label: str, sheet: str | None, options: Reading
 ) -> list[Grid]:
@@ -128,8 +153,9 @@ def _grids(
     if (content.count(b"\n") if isinstance(content, bytes) else len(content)) > 100 * MOST_LINES:
         raise _too_long(label)
     found: dict[str, Grid] = {}
-    for name, separator, rows in sheets_in(content, label, sheet):
-        top = next((at for at, row in enumerate(rows[:100]) if _is_heading(row)), None)
+    sheets = sheets_in(content, label, sheet)
+    for name, separator, rows in sheets:
+        top = next((at for at, row in enumerate(rows[:100]) if not lacking(row)), None)
         if top is not None and name not in found:
             first = int(isinstance(content, bytes))
             found[name] = _grid(rows, top, first, label, name, separator if first else "")
@@ -139,6 +165,12 @@ def _grids(
             f" {', '.join(map(repr, found))}."
         )
     if not found:
+        for row in (row for _, _, rows in sheets for row in rows[:100] if row[1:]):
+            if len(lacks := lacking(row)) == 1:
+                raise InputError(
+                    f"{label} is no book: it has no column named {lacks[0]}, but"
+                    f" {quoted(filter(None, map(as_text, row)))}. Rename or add one."
+                )
         raise InputError(
             f"{label} is no book. Give a CSV file or workbook with the columns market, contract and"
             " lots, or quantity and unit in place of lots."
@@ -209,12 +241,7 @@ def _line(cells: dict[str, str], where: str, number: int, role: str, amount: flo
     if measure is None or (role == "lots" and unit.lower() not in ("", "lot", "lots")):
         rule = "Lots take no unit" if measure else f"Give one of: lots, {', '.join(MEASURES)}"
         raise InputError(f"{where}: the unit of its {role} is {unit[:60]!r}. {rule}.")
-    sign = _SIDES.get(side.lower())
-    if sign is None or (sign > 0 and amount < 0):
-        raise InputError(
-            f"{where}: the side is {side[:60]!r} and the size {amount:g}. Write long or short, or"
-            " leave the side empty and sign the size."
-        )
+    amount = signed(amount, side, where)
     if abs(amount) > _LARGEST:
         raise InputError(f"{where}: the size is {amount:g}, and the limit {_LARGEST:g}. Check it.")
     contract = _contract(_PHYSICAL.sub("", label).strip(" -_:"), where)
@@ -227,7 +254,7 @@ def _line(cells: dict[str, str], where: str, number: int, role: str, amount: flo
                 " Correct the market, or give a delivery month such as 2024-09."
             )
         market = owner
-    return Line(where, number, market, contract, sign * abs(amount) if sign else amount, measure)
+    return Line(where, number, market, contract, amount, measure)
 
 
 def _contract(label: str, where: str) -> Contract | None:

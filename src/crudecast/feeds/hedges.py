@@ -7,18 +7,38 @@ import pandas as pd
 
 from crudecast.errors import InputError
 from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.period_columns import period_grids
 from crudecast.feeds.periods import covered_months, months_spanned, refuse_undated
-from crudecast.feeds.reading.numerals import is_missing
 from crudecast.feeds.reading.tables import Column, DatedTable
 from crudecast.feeds.reading.words import fold, words_of
-from crudecast.feeds.side_tables import keyword_of, named_column, open_table, unused_notes
+from crudecast.feeds.side_tables import named_column, open_table, unused_notes
+from crudecast.feeds.trade_terms import (
+    MARKET_HEADINGS,
+    SIDE_HEADINGS,
+    TYPE_HEADINGS,
+    holds,
+    like_market,
+    like_side,
+    market_called,
+    refuse_unread,
+    signed,
+    terms_of,
+    type_called,
+)
 from crudecast.feeds.volumes import SPREAD_EVENLY, plain_quantities, stated_measures, unit_column
-from crudecast.market.instruments import market_named
 from crudecast.plurals import counted
 
 TYPES = ("swap", "call", "put")
 MOST_HEDGES = 2000
-_SOLD = {"sell", "sold", "short", "written", "s"}
+_VAGUE = ("reference", "instrument", "contract", "symbol", "ticker")
+_HEADINGS = {
+    "type": (*TYPE_HEADINGS, "instrument", "product", "structure"),
+    "index": ("index", *MARKET_HEADINGS, "reference price", *_VAGUE, "product"),
+    "side": (*SIDE_HEADINGS, "position"),
+    "volume": ("volume", "quantity", "qty", "notional quantity", "net position", "position"),
+    "strike": ("strike", "fixed price"),
+    "premium": ("premium", "option premium"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,36 +62,40 @@ def read_hedges(source: Source, options: Reading) -> HedgeFile:
     Args:
         options: The target's, shared as ``open_beside`` says.
     """
-    table = open_table(source, options, ["type", "strike"])
+    table = open_table(source, options, ["type", "strike"], period_grids)
     if len(table) > MOST_HEDGES:
         raise InputError(
             f"{table.label} has {len(table):,} hedges, and the limit is {MOST_HEDGES:,}. Add up"
             " those that have the same terms."
         )
     refuse_undated(table)
-    kind, volume, strike = (_column(table, name) for name in ("type", "volume", "strike"))
-    index, premium = (
-        _column(table, name) if _headed(table, name) else None for name in ("index", "premium")
+    roles, units = _roles(table), unit_column(table.columns)
+    unused = [column for column in table.columns if column not in (*roles.values(), units)]
+    kind, volume, strike = (
+        roles.get(name) or named_column(table, name) for name in ("type", "volume", "strike")
     )
-    units = unit_column(table.columns)
-    unused = [c for c in table.columns if c not in (kind, volume, strike, index, premium, units)]
-    _refuse_terms_in(unused, table, index is not None)
+    index, side, premium = map(roles.get, ("index", "side", "premium"))
+    wanted = {"market": "index", "side": "side"}
+    refuse_unread(table, unused, {term: name for term, name in wanted.items() if name not in roles})
 
+    place = f"{table.label}, {table.place}"
     volumes, notes = plain_quantities(table, volume)
+    if side:
+        lines = zip(volumes, terms_of(side), table.lines, strict=True)
+        volumes = np.array([signed(size, word, f"{place} {line}") for size, word, line in lines])
     strikes, about_strikes = table.numbers(strike)
     premiums, about_premiums = table.numbers(premium) if premium else (np.nan, [])
     rows = pd.DataFrame(
         {
             "line": table.lines,
-            "index": [market_named(text) or text for text in _texts(index)] if index else "",
-            "type": [fold(text) for text in _texts(kind)],
+            "index": [market_called(text) or text for text in terms_of(index)] if index else "",
+            "type": [type_called(text) or fold(text) for text in terms_of(kind)],
             "volume": volumes,
             "measure": stated_measures(table, volume, units),
             "strike": strikes,
             "premium": premiums,
         }
     )
-    place = f"{table.label}, {table.place}"
     for row in rows.to_dict("records"):
         if fault := _fault(row):
             raise InputError(f"{place} {row['line']}: {fault}")
@@ -86,32 +110,35 @@ def read_hedges(source: Source, options: Reading) -> HedgeFile:
     return HedgeFile(place, rows, tuple(dict.fromkeys(notes)))
 
 
+def _roles(table: DatedTable) -> dict[str, Column]:
+    """Give each role the column with the surest heading for it."""
+    roles: dict[str, Column] = {}
+    for role, names in _HEADINGS.items():
+        for name in names:
+            found = [c for c in _headed(table, name) if _suits(role, name, c)]
+            if found := [column for column in found if column not in roles.values()]:
+                roles[role] = found[0] if len(found) == 1 else named_column(table, role)
+                break
+    return roles
+
+
 def _headed(table: DatedTable, name: str) -> list[Column]:
     """Find the columns of this name, or else those that start with it, as ``Volume (bbl)`` does."""
-    return table.find(name) or [c for c in table.columns if words_of(c.name)[:1] == [name]]
+    words = name.split()
+    return table.find(name) or [c for c in table.columns if words_of(c.name)[: len(words)] == words]
 
 
-def _column(table: DatedTable, name: str) -> Column:
-    found = _headed(table, name)
-    return found[0] if len(found) == 1 else named_column(table, name)
-
-
-def _texts(column: Column) -> list[str]:
-    return ["" if is_missing(text) else text for text in map(keyword_of, column.cells)]
-
-
-def _refuse_terms_in(unused: list[Column], table: DatedTable, indexed: bool) -> None:
-    """Refuse a column that would change what the hedges pay if it were read."""
-    for column in unused:
-        for text, line in zip(_texts(column), table.lines, strict=True):
-            said = f"{table.label}, {table.place} {line}: {text!r} under {column.name!r}"
-            if fold(text) in _SOLD:
-                raise InputError(
-                    f"{said} would not be read. Give what was sold a negative volume, and delete"
-                    " that column."
-                )
-            if market_named(text) and not indexed:
-                raise InputError(f"{said} is a market. Name the column of markets 'index'.")
+def _suits(role: str, name: str, column: Column) -> bool:
+    """Tell by its cells what a heading means that has several uses, as ``Instrument`` has."""
+    if role == "type":
+        return name == "type" or holds(column, type_called)
+    if role == "index" and name in _VAGUE:
+        return any(map(like_market, terms_of(column)))
+    if role == "index":
+        return name == "index" or not (column.numeric or holds(column, type_called))
+    if name == "position":
+        return holds(column, like_side) == (role == "side")
+    return True
 
 
 def _fault(row: dict) -> str:

@@ -1,4 +1,4 @@
-"""The prices that hedges settle on, and the exchange rate, each as a History of its own."""
+"""The prices that hedges settle on, each as a History of its own."""
 
 from dataclasses import replace
 
@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError, flag
-from crudecast.feeds.loading import load_beside, load_fronts
-from crudecast.feeds.options import Loading, Source
+from crudecast.feeds.loading import load_fronts
+from crudecast.feeds.options import Loading
 from crudecast.market.history import CURVE, History
 from crudecast.market.instruments import INSTRUMENTS, market_named
-from crudecast.market.units import Unit, unit_in
 
 FEWEST_ROWS = 60
 _LATE = np.timedelta64(10, "D")
@@ -58,24 +57,6 @@ def load_index(market: str, history: History, options: Loading, months: int) -> 
             " or state their unit in their heading."
         )
     return found
-
-
-def load_rate(source: Source, currency: str, history: History, options: Loading) -> History:
-    """Give the price of one unit of a currency, turning over a rate that says it is the inverse."""
-    rate = load_beside("fx", source, options)
-    rate = rate.rows(0, int(rate.known.searchsorted(history.dates[-1], "right")))
-    if (rate.close <= 0).any():
-        raise InputError(
-            f"{flag('fx')} has a rate of {rate.close.min():g}. Give the price of one {currency},"
-            " which is above 0."
-        )
-    unit = unit_in(rate.unit) or Unit()
-    if unit.currency == currency and unit.measure:
-        inverse = str(Unit(unit.measure.upper(), currency))
-        return replace(rate, columns={"close": 1 / rate.close}, unit=inverse)
-    if unit.measure.upper() not in ("", currency):
-        raise InputError(f"{flag('fx')} is in {rate.unit}. Give the price of one {currency}.")
-    return rate
 
 
 def _market_of(name: str, driver: History) -> str | None:

@@ -16,7 +16,17 @@ _PERIODS = {
     **dict.fromkeys(("quarter", "quarters", "qtr", "quartal", "trimestre"), 3),
     **dict.fromkeys(("year", "years", "jahr", "annee", "ano"), 12),
 }
+_YEAR = re.compile(
+    r"((?:1[89]|2[01])\d\d)(?:\.0*)?|(?:cal(?:endar)?|cy)[-.' ]*((?:20)?\d\d)", re.IGNORECASE
+)
 _TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
+
+
+def year_in(stamp: str) -> int | None:
+    """Read a calendar year, written as ``2025``, ``Cal 25`` or ``CY2025``."""
+    if match := _YEAR.fullmatch(stamp.strip()):
+        return int(match[1] or match[2]) if match[1] or match[2][2:] else 2000 + int(match[2])
+    return None
 
 
 def refuse_undated(table: DatedTable) -> None:
@@ -28,7 +38,7 @@ def refuse_undated(table: DatedTable) -> None:
         if any(map(is_number, cells)) and not (footer or any(map(_TOTAL.search, cells))):
             raise InputError(
                 f"{table.label}, {table.place} {grid.lines[row]}: {stamp[:60]!r} is not a month."
-                " Date each row, as in 2025-03 or 2025 Q1."
+                " Date each row, as in 2025-03, 2025 Q1 or 2025."
             )
 
 
@@ -37,7 +47,7 @@ def months_spanned(table: DatedTable) -> Ints:
     stamps = [stamp.strip() for stamp in table.stamps[np.isin(table.grid.lines, table.lines)]]
     spans = np.ones(len(table), int)
     spans[[bool(re.search(r"q\W*\d", stamp, re.IGNORECASE)) for stamp in stamps]] = 3
-    spans[[bool(re.fullmatch(r"\d{4}(\.0*)?", stamp)) for stamp in stamps]] = 12
+    spans[[bool(year_in(stamp)) for stamp in stamps]] = 12
     if (spans > 1).any():
         return spans
 

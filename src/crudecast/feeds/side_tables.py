@@ -14,13 +14,16 @@ from crudecast.feeds.options import Reading, Source
 from crudecast.feeds.picking import pick_table
 from crudecast.feeds.reading.shapes import as_text, plain
 from crudecast.feeds.reading.tables import Column, DatedTable
-from crudecast.feeds.sources.opening import open_beside
+from crudecast.feeds.sources.opening import Finder, grids_in, open_beside
+from crudecast.notes import Note
 from crudecast.plurals import counted, quoted
 
 
-def open_table(source: Source, options: Reading, required: Sequence[str] = ()) -> DatedTable:
+def open_table(
+    source: Source, options: Reading, required: Sequence[str] = (), find: Finder = grids_in
+) -> DatedTable:
     """Open a side file's one table, or the one with the ``required`` columns."""
-    opened = open_beside(source, options)
+    opened = open_beside(source, options, find)
     table = pick_table(opened, required)
     return replace(table, notes=(*opened.notes, *table.notes))
 
@@ -70,7 +73,8 @@ def unused_notes(columns: Iterable[Column]) -> tuple[str, ...]:
     names = [column.name for column in columns if column.labels or column.sample()]
     if not names:
         return ()
-    return (f"Did not use {counted(len(names), 'column')}: {quoted(names)}.",)
+    words = f"Did not use {counted(len(names), 'column')}: {quoted(names)}."
+    return (Note(words, plain=words),)
 
 
 def named_column(table: DatedTable, name: str) -> Column:

@@ -10,6 +10,7 @@ import pandas as pd
 from crudecast.arrays import Floats
 from crudecast.errors import InputError, flag
 from crudecast.feeds.options import Reading, Source
+from crudecast.feeds.period_columns import period_grids
 from crudecast.feeds.periods import covered_months, months_spanned, refuse_undated
 from crudecast.feeds.reading.numerals import is_missing, is_number
 from crudecast.feeds.reading.shapes import as_text
@@ -37,7 +38,7 @@ def read_volumes(source: Source, options: Reading, history: History) -> pd.Serie
         options: The target's, shared as ``open_beside`` says.
         history: The prices, to whose measure the volumes are converted.
     """
-    table = open_table(source, options, ["volume"])
+    table = open_table(source, options, ["volume"], period_grids)
     written, unused = _volume_column(table)
     units = unit_column(unused)
     quantities, assumed = plain_quantities(table, written)

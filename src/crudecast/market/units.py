@@ -17,11 +17,12 @@ _IN_BARRELS = {"barrel": 1.0, "gallon": 1 / 42, "litre": 1 / (42 * 3.785411784)}
 _HUNDREDTHS = {"USc": "USD", "GBX": "GBP"}
 _CURRENCIES = {
     "USD": r"(?:us ?)?\$|(?:us |u\.s\. )?dollars?",
-    "USc": r"usc|usx|(?:us |u\.s\. )?cents?|¢|c",
+    "USc": r"usc|usx|(?:us |u\.s\. )?cents?|¢|c|cts?",
     "EUR": r"€|euros?",
     "GBP": r"£|pounds?",
-    "GBX": r"pence|p",
+    "GBX": r"pence|p|(?-i:GBp)",
 }
+_SHORT = {"cpg": "USc/gallon", "ppl": "GBX/litre"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def measure_named(text: str) -> str | None:
 
 def unit_in(text: str) -> Unit | None:
     """Read a text that is a unit, such as ``USD/gallon``, ``$/bbl`` or ``Dollars per Barrel``."""
+    text = _SHORT.get(text.strip().lower(), text)
     parts = [part.strip() for part in re.split(r"/| per ", text, maxsplit=1, flags=re.IGNORECASE)]
     currency = _named(parts[0], _CURRENCIES)
     if currency is None and re.fullmatch("[A-Za-z]{3}", parts[0]) and not measure_named(parts[0]):

@@ -1,5 +1,6 @@
 """Requests for forecasts of prices and of chances, and for their scores."""
 
+import os
 from dataclasses import field
 from os import PathLike
 from pathlib import Path
@@ -23,6 +24,12 @@ def _buckets(value: Any, name: str) -> Any:
 
 def _tables(value: Any, name: str) -> tuple[Any, ...]:
     return tuple(listed(value))
+
+
+def _is_project(path: str | PathLike[str]) -> bool:
+    # Path raises for a long name or an unknown user.
+    folder = os.path.isdir(os.path.expanduser(path))  # noqa: PTH111, PTH112
+    return folder or Path(path).suffix.lower() == ".toml"
 
 
 class ForecastRequest(Modelled):
@@ -78,9 +85,9 @@ class ScoreRequest(Printable, Loading):
 
     @property
     def project(self) -> Any:
-        """The project file whose ledger is to be scored, if one was given."""
+        """The project file, or its folder, whose ledger is to be scored, if one was given."""
         paths = (each for each in self.files if isinstance(each, str | PathLike))
-        return next((each for each in paths if Path(each).suffix.lower() == ".toml"), None)
+        return next(filter(_is_project, paths), None)
 
     def check(self) -> None:
         super().check()

@@ -62,6 +62,7 @@ class Block:
         if skipped:
             where = f"{grid.place} {grid.lines[skipped[0]]}"
             notes += (f"Skipped {counted(len(skipped), 'row')} with no date, from {where}.",)
+        texts = texts if grid.written is None else grid.written
         table = DatedTable(
             label, dates, offsets, grid.lines, self.date_name, tuple(columns), grid, texts, notes
         )

@@ -28,7 +28,9 @@ _UNIT = re.compile(
     r"(?:(?:US |U\.S\. )?(?:dollars?|cents|euros?)"
     r" per (?:(?:metric|short|troy|thousand|cubic) )*\w+(?: btu)?"
     r"|(?:thousand|million) barrels(?: per day)?"
-    r"|(?:US\$|US[Dc]|EUR|GBP|cents|[$€£¢]) ?(?:/| per ) ?(?:troy )?\w+)",
+    r"|(?:US\$|US[Dc]|EUR|GBP|cents|[$€£¢]) ?(?:/| per ) ?(?:troy )?\w+"
+    r"|(?<![^\W_])(?:(?:c|cts?|cent) ?(?:/| per ) ?gal(?:lon)?s?|cpg|(?-i:ppl)"
+    r"|(?:p|pence|GBX) ?(?:/| per ) ?(?:lit(?:re|er)|ltr?|(?-i:l)|therm))(?![^\W_]))",
     re.IGNORECASE,
 )
 

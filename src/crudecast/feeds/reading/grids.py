@@ -31,6 +31,7 @@ class Grid:
         notes: What was left out on the way.
         across: Whether its rows were the source's columns.
         issued: The month in which it was made, if it calls itself a forecast.
+        written: Its dates as they were written, if they have been respelt.
     """
 
     header: Rows
@@ -43,6 +44,7 @@ class Grid:
     notes: tuple[str, ...] = ()
     across: bool = False
     issued: np.datetime64 | None = None
+    written: np.ndarray | None = None
 
     @property
     def place(self) -> str:
