@@ -64,6 +64,7 @@ def test_a_books_units_sides_and_ranks(write):
         (hedges, "month,We,type,volume,strike\n2025-01,Sell,swap,9,80", "like a side"),
         (hedges, "month,side,type,volume,strike\n2025-01,Buy,swap,-9,80", "the side is 'Buy'"),
         (hedges, "Start,End,type,volume,strike\n2025-01-01,2025-06-30,swap,9,80", "run from"),
+        (hedges, "Trade date,For,type,volume,strike\n2024-05-14,Q1 2025,swap,9,80", "dated by"),
         (book, "Product,When,Lots\nCL,Dec-24,300\nCL,Dec-25,-300", "'When' looks like a contract"),
         (book, "Product,LTD,Lots\nCL,2024-11-20,300", "like a contract"),
         (book, "Product,Expiry,Lots\nCL,2024-11-20,300", "not one contract"),

@@ -16,6 +16,7 @@ from crudecast.feeds.trade_terms import (
     MARKET_HEADINGS,
     SIDE_HEADINGS,
     TYPE_HEADINGS,
+    dates_booking,
     holds,
     like_market,
     like_side,
@@ -67,6 +68,11 @@ def read_hedges(source: Source, options: Reading) -> HedgeFile:
         raise InputError(
             f"{table.label} has {len(table):,} hedges, and the limit is {MOST_HEDGES:,}. Add up"
             " those that have the same terms."
+        )
+    if dates_booking(table.date_name):
+        raise InputError(
+            f"{table.label} is dated by {table.date_name!r}, which is not when a hedge settles."
+            " Name the column of those months 'month'."
         )
     refuse_undated(table)
     roles, units = _roles(table), unit_column(table.columns)
