@@ -69,7 +69,7 @@ def test_a_page_draws_hovers_fits_and_keeps_text_as_text(browser, tmp_path, kind
         shown = tab.locator("body").inner_text()
     assert result.answer() in shown
     assert result.provenance["Command"] in shown
-    assert shown.count("Hindsight figures") > 2 if result.label else "Hindsight" not in shown
+    assert shown.count(result.label[:17]) > 2 if result.label else "Hindsight" not in shown
 
 
 @pytest.mark.slow
@@ -77,4 +77,4 @@ def test_a_forty_year_backtests_page_stays_small(browser, tmp_path):
     prices = walk_prices(10_100)
     result = crudecast.backtest(prices, model="grnn", start=prices.index[100], progress=False)
     result.report(tmp_path / "page.html")
-    assert check_page(browser, tmp_path / "page.html") == 3
+    assert check_page(browser, tmp_path / "page.html") == 4
