@@ -19,7 +19,7 @@ _PERIODS = {
 _YEAR = re.compile(
     r"((?:1[89]|2[01])\d\d)(?:\.0*)?|(?:cal(?:endar)?|cy)[-.' ]*((?:20)?\d\d)", re.IGNORECASE
 )
-_TOTAL = re.compile("total|sum|gesamt", re.IGNORECASE)
+_TOTAL = re.compile(r"total|\bsum(me)?\b|gesamt", re.IGNORECASE)
 
 
 def year_in(stamp: str) -> int | None:

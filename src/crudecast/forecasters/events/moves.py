@@ -168,10 +168,12 @@ class Multinomial(EventModel):
         x = np.column_stack([standardiser(inputs), cases.flags[1:][seen][:, rows].T, 0 * rows])
         # Half a case of each bucket, on an average ordinary day, makes every bucket possible.
         size = len(self.buckets.edges) + 1
-        fit = LogisticRegression(C=1 / self.ridge, solver="newton-cholesky").fit(
+        counts = np.append(np.ones(len(x)), np.full(size, _BUCKET_CASES))
+        # The weights carry the ridge, since scikit-learn is renaming its own parameter.
+        fit = LogisticRegression(solver="newton-cholesky").fit(
             np.vstack([x, np.zeros((size, x.shape[1]))]),
             np.append(cases.buckets(self.buckets, history.close)[rows], np.arange(size)),
-            sample_weight=np.append(np.ones(len(x)), np.full(size, _BUCKET_CASES)),
+            sample_weight=counts / self.ridge,
         )
         weights = np.column_stack([fit.coef_[:, :-1], fit.intercept_]).T
         weights = np.pad(weights, ((0, 0), (size - weights.shape[1], 0)))  # Two buckets give one.
