@@ -56,3 +56,18 @@ def test_a_distributions_setting_is_chosen_by_pinball_loss():
 def test_a_grid_that_cannot_work_is_refused(options, message):
     with pytest.raises(crudecast.InputError, match=message):
         crudecast.backtest(walk_prices(), **OPTIONS, **options)
+
+
+@pytest.mark.parametrize("tune", ["lags=1,5", "adaptation=0,0.05"])
+def test_it_is_repeatable_free_of_units_and_coherent_through_zero(tune, cache_folder):
+    prices = walk_prices(300) - 55
+
+    def run(each, **options):
+        options = OPTIONS | {"start": "2020-12-01", "tune": tune} | options
+        return crudecast.backtest(each, **options).frame.iloc[:, 3:]
+
+    cold = run(prices, no_cache=True)
+    for again in (run(prices, jobs=2), run(prices), run(prices / 2**14) * 2**14):
+        pd.testing.assert_frame_equal(again, cold, check_exact=True)
+    bounds = cold[[f"linear{end}" for end in ("-lo-95", "-lo-80", "", "-hi-80", "-hi-95")]]
+    assert (np.diff(bounds, axis=1) > 0).all()

@@ -74,11 +74,9 @@ class Circumstances:
         if least < (_TRADED if history.ranks[-1] and not history.calendar.slow else _ANY):
             return Cause("early driver", leaders) if leaders else Cause("outcome")
         if leaders:
-            ours = verdict.model in MODELS and self.inputs != "unknown"
-            checked = not (ours or history.calendar.slow) and first.step == 1
-            return (
-                Cause("outcome") if checked and self._leads.beyond(first) > _UNEXPLAINED else None
-            )
+            checked = not (self._is_ours(verdict) or history.calendar.slow) and first.step == 1
+            leaks = checked and self._leads.beyond(first) > _UNEXPLAINED
+            return Cause("outcome") if leaks else None
         if self._stale and not history.calendar.slow:
             return Cause("stale")
         if least >= _TRADED or self._trails or self._by_drivers(verdict, led):
@@ -96,15 +94,16 @@ class Circumstances:
             return Cause("returns")
         return Cause("follows") if least < _TRADED else None
 
+    def _is_ours(self, verdict: Verdict) -> bool:
+        """Tell a model of crudecast's own, which cannot look ahead."""
+        return verdict.model in MODELS and self.inputs != "unknown"
+
     def _by_drivers(self, verdict: Verdict, led: bool) -> bool:
         """Tell whether a gain can only be from drivers, since one of our models has it."""
-        if (
-            not (verdict.model in MODELS or (led and self.inputs == "ours"))
-            or self.inputs == "unknown"
-        ):
-            return False
         if self.inputs == "known":
-            return bool(self.history.drivers)
+            return self._is_ours(verdict) and bool(self.history.drivers)
+        if self.inputs == "unknown" or not (self._is_ours(verdict) or led):
+            return False
         # What a later close gives away is used up within a day or two.
         tests = verdict.hurdles.get(BENCHMARK, verdict.main).judged
         return all(t.ratio > (_UNSEEN_DRIVERS if t.step < 3 else _LATER_STEPS) for t in tests)

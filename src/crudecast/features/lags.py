@@ -56,6 +56,8 @@ def _lag_name(name: str, lag: int) -> str:
 
 def leading_drivers(history: History, rows: int, most: int) -> list[str]:
     """Keep, in their order, the drivers whose returns best foretold the newest rows' moves."""
+    if len(history.drivers) <= most:
+        return list(history.drivers)
     own = tamed(Returns.of(history).values[1:][-rows:])
     theirs = _returns(history, spanning=True)[:, :-1][:, -rows:]
     best = np.argsort([-abs(own @ tamed(each)) for each in theirs], kind="stable")[:most]

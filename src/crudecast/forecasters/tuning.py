@@ -11,6 +11,7 @@ from crudecast.engine.forecasts import GRID
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import Tuning
 from crudecast.market.history import History
+from crudecast.scores.bands import pinball
 
 _CANDIDATE = "candidate:"
 _RECORD, _FEWEST_CUTOFFS = 250, 30
@@ -83,7 +84,7 @@ class TunedBands(Tuned):
     gives = Quantiles
 
     def losses(self, errors: Floats) -> Floats:
-        return np.maximum(GRID * errors, (GRID - 1) * errors).mean(axis=-1)
+        return pinball(errors, np.zeros_like(errors), GRID).mean(axis=-1)
 
     def vet(self, level: float, rows: int, job: Job) -> list[str]:
         return [note for each in self.candidates for note in each.vet(level, rows, job)]

@@ -112,9 +112,6 @@ class DirectionView(SeriesNote, DirectionBacktestView):
 
     several = "The chance of a rise for {} series, each from its last price."
 
-    def sentence(self, history: History) -> str:
-        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
-
     def gist(self, history: History | None = None) -> str:
         history = history or self.result.histories[0]
         name, today = self._shown[0], self._today(history)

@@ -92,9 +92,6 @@ class EventsView(SeriesNote, _Chances):
 
     several = "Moves after events for {} series, each from its last price."
 
-    def sentence(self, history: History) -> str:
-        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
-
     def gist(self, history: History | None = None) -> str:
         history = history or self.result.histories[0]
         edge, beyond = _beyond(self.result, history, _last(self.result, history))

@@ -119,8 +119,12 @@ class SeriesNote(MarketNote):
         return self.sentence(histories[0])
 
     def sentence(self, history: History) -> str:
-        """Answer for one series."""
-        raise NotImplementedError
+        """Answer for one series: by default its last close, and then its ``gist``."""
+        return f"{wording.closed_at(history, self.dating(history))} {self.gist(history)}"
+
+    def gist(self, history: History | None = None) -> str:
+        """Give the answer without the last price, for one series or the first."""
+        return super().gist()
 
     def opening(self, history: History) -> list[Block]:
         """Head a series' part, unless it is alone and the answer has already done so."""
