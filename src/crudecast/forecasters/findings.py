@@ -1,6 +1,7 @@
 """What models find, as values. ``views.findings`` puts them into words and charts."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from crudecast.arrays import Dates, Floats
@@ -19,13 +20,13 @@ class Members(NamedTuple):
     """A shrinkage combination's members, and whether any has ``earned`` a weight at any step.
 
     They move the forecast from ``base``, the naive forecast that suits the series. Those that
-    are ``resting`` were not run.
+    are ``resting`` were not run, each for the reason given.
     """
 
     records: Sequence[MemberRecord]
     earned: bool
     base: str = "no-change"
-    resting: Sequence[str] = ()
+    resting: Mapping[str, str] = MappingProxyType({})
 
 
 class Tuning(NamedTuple):

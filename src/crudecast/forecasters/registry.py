@@ -25,7 +25,7 @@ from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, NoChange
 from crudecast.forecasters.point.pass_through import PassThrough
-from crudecast.forecasters.point.resting import Resting
+from crudecast.forecasters.point.resting import UntilLed, UntilPattern
 from crudecast.forecasters.point.stacks import Blend, Stack
 from crudecast.forecasters.tuning import Tuned, TunedBands
 from crudecast.options import names
@@ -41,8 +41,8 @@ MODELS: dict[str, Model] = {
     "auto": Auto(
         members=(
             Linear(),
-            Resting(member=_RV[2]),
-            Dmkl(steps=1, most_drivers=4, only_with_drivers=True),
+            UntilPattern(member=_RV[2]),
+            UntilLed(member=Dmkl(steps=1, most_drivers=4)),
             PassThrough(),
         )
     ),

@@ -1,6 +1,7 @@
 """Robust ridge regression."""
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from crudecast.arrays import Floats
 
@@ -14,24 +15,35 @@ def robust_ridge(x: Floats, y: Floats, ridge: float | None = None) -> Floats:
     Unless it is given, the ridge follows MacKay's (1992) evidence rule: slight where the inputs
     explain much, and without limit where they explain nothing.
     """
-    targets, whole = np.ascontiguousarray(np.atleast_2d(y.T)), x.T @ x
+    x, targets = np.ascontiguousarray(x), np.ascontiguousarray(np.atleast_2d(y.T))
+    whole, identity = x.T @ x, np.eye(x.shape[1])
     weights, middle = np.ones_like(targets), [(len(y) - 1) // 2, len(y) // 2]
     penalty = np.full(len(targets), 1.0 if ridge is None else ridge)
     for _ in range(15):
         grams = np.array([whole - _excess(x, each) for each in weights])
-        inverse = np.linalg.inv(grams + penalty[:, None, None] * np.eye(len(whole)))
-        slopes = (inverse @ ((weights * targets) @ x)[..., None])[..., 0]
+        roots = np.array(list(map(_inverse_root, grams + penalty[:, None, None] * identity)))
+        slopes = (((weights * targets) @ x)[:, None] @ roots.mT @ roots)[:, 0]
         misses = np.abs(targets - slopes @ x.T)
         bend = _BEND * np.sort(misses)[:, middle].mean(axis=1, keepdims=True) + 1e-12
         weights = bend / np.maximum(misses, bend)
         if ridge is None:
-            used, noise = (inverse * grams).sum(axis=(1, 2)), (weights * misses**2).mean(axis=1)
+            used = len(whole) - penalty * np.einsum("sij,sij->s", roots, roots)
+            noise = np.vecdot(weights * misses, misses) / len(y)
             penalty = np.clip(used * noise / ((slopes**2).sum(axis=1) + 1e-30), 1e-3, 1e9)
     return slopes.T.reshape(x.shape[1], *y.shape[1:])
 
 
 def _excess(x: Floats, weights: Floats) -> Floats:
     """What down-weighting takes from the Gram matrix. It touches only about a fifth of the rows."""
-    rows = np.flatnonzero(weights < 1)
-    scaled = x[rows] * np.sqrt(1 - weights[rows, None])
+    [rows] = (weights < 1).nonzero()
+    scaled = x.take(rows, axis=0)
+    scaled *= np.sqrt(1 - weights.take(rows))[:, None]
     return scaled.T @ scaled
+
+
+def _inverse_root(gram: Floats) -> Floats:
+    """Invert the Cholesky factor, which takes a quarter of the work of the whole inverse."""
+    factor, failed = dpotrf(gram.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("Singular matrix")
+    return dtrtri(factor, overwrite_c=True)[0].T

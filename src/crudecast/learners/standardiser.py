@@ -38,8 +38,10 @@ class Standardiser:
 
     def __call__(self, x: Floats, limit: float = _LIMIT) -> Floats:
         """Give (rows, usable inputs), all finite and within ``limit`` deviations."""
-        z = np.clip((x[:, self.usable] - self.mean) / self.scale, -limit, limit)
+        z = ((x[:, self.usable] - self.mean) / self.scale).clip(-limit, limit)
         absent = np.isnan(z)
+        if not absent.any():
+            return z
         left = np.flatnonzero(absent.any(axis=1))
         while len(left):
             gone = absent[left[0]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -113,9 +113,10 @@ class History:
         published = None if self.published is None else self.published[span]
         # Every cutoff makes several views, and those of read-only arrays need no ``__init__``.
         view = object.__new__(History)
-        view.__dict__.update(
-            self.__getstate__(), dates=dates, columns=columns, markets=markets, published=published
-        )
+        state = view.__dict__
+        state |= self.__dict__
+        state.update(dates=dates, columns=columns, markets=markets, published=published)
+        state.pop("held", None)
         return view
 
     def upto(self, cutoff: np.datetime64) -> "History":
@@ -130,13 +131,22 @@ class History:
         """Add or replace columns."""
         return replace(self, columns={**self.columns, **columns})
 
+    def without(self, *columns: str) -> "History":
+        """Leave some columns out."""
+        gone = set(columns)
+        return replace(self, columns={k: v for k, v in self.columns.items() if k not in gone})
+
+    def same_as(self, other: "History") -> bool:
+        """Tell whether another has the same dates and columns, value for value."""
+        mine, theirs = ([each.dates, *each.columns.values()] for each in (self, other))
+        return list(self.columns) == list(other.columns) and all(
+            one.tobytes() == two.tobytes() for one, two in zip(mine, theirs, strict=True)
+        )
+
     def group(self, prefix: str) -> dict[str, Floats]:
         """Collect the columns whose names start with ``prefix``, keyed by the rest."""
-        return {
-            name.removeprefix(prefix): values
-            for name, values in self.columns.items()
-            if name.startswith(prefix)
-        }
+        columns = self.columns
+        return {rest: columns[name] for rest, name in _starting(tuple(columns), prefix)}
 
     @property
     def density(self) -> float | None:
@@ -216,6 +226,11 @@ class History:
     def _rounded(changes: Floats, close: Floats) -> Floats:
         changes[np.abs(changes) <= _ROUNDING * np.abs(close)] = 0.0
         return changes
+
+
+@lru_cache(maxsize=256)
+def _starting(names: tuple[str, ...], prefix: str) -> list[tuple[str, str]]:
+    return [(name.removeprefix(prefix), name) for name in names if name.startswith(prefix)]
 
 
 def changes_ahead(values: Floats, horizon: int) -> Floats:

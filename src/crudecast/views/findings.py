@@ -61,10 +61,8 @@ def summary(finding: object, history: History, trailing: bool = False) -> Iterat
             )
             formats = {"weight": ".0%", "RMSE over no-change": ".3f"}
             yield Table("Members, one step ahead", frame, formats)
-            for name in resting:
-                yield Text(
-                    f"{name} is resting, since the price's own past holds no pattern for it."
-                )
+            for name, reason in resting.items():
+                yield Text(f"{name} is resting, since {reason}.")
             if history.estimated[-1]:
                 yield Text("The last price is an estimate that already holds the drivers' moves.")
             elif not earned and base in _BASES:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Bools, Floats
 from crudecast.engine import Job, Model, Quantiles
 from crudecast.engine.forecasts import GRID, MEDIAN, points
 from crudecast.errors import InputError, flag
@@ -15,10 +15,12 @@ from crudecast.features.returns import Returns, from_moves, typical_move
 from crudecast.market.floors import height_above_zero, slowed, unslowed
 from crudecast.market.history import ESTIMATED, History
 
+CENTRE = "centre"
 TAILS = np.delete(GRID, MEDIAN)
 _SIDES = np.sign(TAILS - 0.5)
 _NEGLIGIBLE = 2.0**-36
 """A price that never moves keeps a volatility under this share of it, only to stay divisible."""
+_LATELY = 60
 FEWEST_ERRORS = 40
 """They put one beyond each bound of a 95% band."""
 
@@ -37,7 +39,7 @@ class Bands(Model):
     gives = Quantiles
 
     def needs(self) -> Mapping[str, Model]:
-        return {"centre": self.centre}
+        return {CENTRE: self.centre}
 
     def offsets(self, fit: Any, history: History, job: Job) -> Floats:
         """Give the quantiles of the centre's error: (horizon, ``TAILS``), in price units."""
@@ -70,35 +72,41 @@ def _around_centre(offsets: Floats, history: History) -> Quantiles:
     distances = np.maximum(np.sort(offsets, axis=1) * _SIDES, 0)
     if history.estimated[-1]:
         distances = np.hypot(distances, history[ESTIMATED][-1] * student(TAILS))
-    centre = centres(history.tail(1))[0]
+    centre = centres(history, 1)[0]
     distances[distances <= _NEGLIGIBLE * max(abs(history.close[-1]), _NEGLIGIBLE)] = 0
     offsets = slowed(distances * _SIDES, height_above_zero(history, centre)[:, None])
     bounds = centre[:, None] + offsets
-    return Quantiles(np.column_stack([bounds[:, :MEDIAN], centre, bounds[:, MEDIAN:]]))
+    return Quantiles(np.concatenate([bounds[:, :MEDIAN], centre[:, None], bounds[:, MEDIAN:]], 1))
 
 
-def centres(history: History) -> Floats:
-    """The centre's forecasts, (rows, horizon), with no-change where it has none."""
-    rows = np.asfortranarray(points(history["centre"]))
-    return np.where(np.isfinite(rows), rows, history.close[:, None])
+def centres(history: History, newest: int = 0) -> Floats:
+    """The centre's forecasts, (rows, horizon), with no-change where it has none.
+
+    Args:
+        newest: The most rows to give; by default all.
+    """
+    rows = np.asfortranarray(points(history[CENTRE][-newest:]))
+    return np.where(np.isfinite(rows), rows, history.close[-newest:, None])
 
 
 def errors(history: History, forecasts: Floats) -> Floats:
-    """Outcome minus forecast, (newest rows, horizon), as with no floor, gap or stale price.
+    """Outcome minus forecast, (..., newest rows, horizon), as with no floor, gap or stale price.
 
     It is NaN until the outcome is known.
     """
-    newest = history.tail(len(forecasts))
-    missed = newest.outcomes(forecasts.shape[1]) - (forecasts - newest.close[:, None])
+    rows, horizon = forecasts.shape[-2:]
+    newest = history.tail(rows)
+    missed = newest.outcomes(horizon) - (forecasts - newest.close[:, None])
     return Returns.of(history).paced(unslowed(missed, height_above_zero(history, forecasts)))
 
 
-def lacks_driver(history: History) -> np.ndarray:
-    """Mark the rows at which a driver that was there shortly before is absent, or already spent."""
-    lacking = history.estimated
-    if drivers := history.drivers:
-        absent, rows = np.isnan(list(drivers.values())), np.arange(len(history))
+def lacks_driver(history: History, newest: int) -> Bools:
+    """Mark those of the newest rows at which a driver has lately gone, or is already spent."""
+    recent = history.tail(newest + _LATELY)
+    lacking = recent.estimated
+    if drivers := recent.drivers:
+        absent, rows = np.isnan(list(drivers.values())), np.arange(len(recent))
         absent = absent[absent.any(axis=1)]
         last_seen = np.maximum.accumulate(np.where(absent, -np.inf, rows), axis=1)
-        lacking |= (absent & (rows - last_seen <= 60)).any(axis=0)
-    return lacking
+        lacking |= (absent & (rows - last_seen <= _LATELY)).any(axis=0)
+    return lacking[-newest:]

@@ -6,12 +6,20 @@ import numpy as np
 from numba import njit
 from scipy.special import expit
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Bools, Floats
 from crudecast.engine import Fit, Job, Reach, Schedule, refit_setting, setting
-from crudecast.features.event_effects import shrunk_effect
+from crudecast.features.event_volatility import EventVolatility
 from crudecast.features.returns import CAP, MEMORY, SETTLING_ROWS, Returns, smooth
-from crudecast.features.volatility import TRAINING_ROWS, VolatilityRegression
-from crudecast.forecasters.density.bands import TAILS, Bands, centres, errors, lacks_driver, student
+from crudecast.features.volatility import TRAINING_ROWS
+from crudecast.forecasters.density.bands import (
+    CENTRE,
+    TAILS,
+    Bands,
+    centres,
+    errors,
+    lacks_driver,
+    student,
+)
 from crudecast.forecasters.findings import VolatilityReading
 from crudecast.market.events import NEXT
 from crudecast.market.history import History
@@ -28,16 +36,16 @@ _NORMAL_ROWS = 2500
 
 
 class ConformalFit(Fit):
-    """The volatility model, each kind of event's effect, and each step's quantiles of scores.
+    """The volatility model, and each step's quantiles of scores.
 
     Attributes:
-        ranks: Those of the newest scores among the ``quantiles``, (horizon, rows), up to ``date``.
+        asked: The probabilities, (horizon, tails), to which the outcomes that were all known by
+            ``date`` had moved the wanted ones.
     """
 
-    volatility: VolatilityRegression
-    effects: dict[str, float]
+    volatility: EventVolatility
     quantiles: Floats
-    ranks: Floats
+    asked: Floats
     date: np.datetime64
 
 
@@ -66,25 +74,30 @@ class Conformal(Bands):
             " widened Student's t."
         ]
 
+    @property
+    def shared_work(self) -> object:
+        return EventVolatility
+
     def fit(self, history: History, job: Job) -> ConformalFit:
-        volatility = VolatilityRegression.fit(history, job.horizon)
-        effects = _event_effects(history, volatility.expected_moves(history)[:, 0])
-        scores, _ = _scores(volatility, effects, history, len(history))
+        volatility, moves = EventVolatility.fit(history.without(CENTRE), job.horizon)
+        forecasts = centres(history)
+        scores, _ = _scores(history, forecasts, moves, _departs(history, forecasts))
         tables = np.array([_quantile_table(z, step) for step, z in enumerate(scores.T, 1)])
+        start, settled = np.tile(TAILS, (job.horizon, 1)), scores[-MEMORY : -job.horizon]
         return ConformalFit(
             volatility=volatility,
-            effects=effects,
             quantiles=tables,
-            ranks=_ranks(scores[-MEMORY:], tables),
+            asked=_adapted(start, settled.T.copy(), tables, TAILS, self.adaptation),
             date=history.dates[-1],
-            drivers=volatility.implied,
+            drivers=volatility.regression.implied,
         )
 
     def explain(self, fit: ConformalFit, history: History, job: Job) -> list[VolatilityReading]:
-        moves = fit.volatility.expected_moves(history)[:, 0]
+        moves = fit.volatility.regression.expected_moves(history)[:, 0]
         relative = moves / Returns.of(history).base
         inputs = ["closes", "high-low ranges"] if "high" in history.columns else ["closes"]
-        due = {kind: size for kind, size in fit.effects.items() if history[NEXT + kind][-1] == 1}
+        effects = fit.volatility.effects
+        due = {kind: size for kind, size in effects.items() if history[NEXT + kind][-1] == 1}
         times_normal = relative[-1] / np.median(relative[-_NORMAL_ROWS:])
         inputs += [name for name in fit.drivers if np.isfinite(history.drivers[name][-1])]
         return [VolatilityReading(times_normal, moves[-1], inputs, due)]
@@ -93,70 +106,53 @@ class Conformal(Bands):
         # Only the rows whose outcomes were still open at the refit, or came later, are scored.
         fresh = len(history) - int(history.dates.searchsorted(fit.date, "right")) + job.horizon
         recent, rows = history.tail(2 * MEMORY), min(fresh, MEMORY)
-        before = _SKILL_ROWS if _departs(recent.tail(rows + _SKILL_ROWS)) else 0
-        scores, expected = _scores(fit.volatility, fit.effects, recent, rows + before)
-        ranks = np.hstack([fit.ranks[:, : -job.horizon], _ranks(scores[-rows:], fit.quantiles)])
-        offsets = np.empty((job.horizon, len(TAILS)))
-        for step, table in enumerate(fit.quantiles):
-            adapted = _adapted(ranks[step, -MEMORY:], TAILS, self.adaptation / (step + 1))
-            offsets[step] = np.interp(adapted, _GRID, table)
-        return offsets * expected[-1][:, None]
+        forecasts = centres(recent, rows + _SKILL_ROWS)
+        if not (departs := _departs(recent, forecasts)):
+            forecasts = forecasts[-rows:]
+        moves = fit.volatility.expected_moves(recent, len(recent) - len(forecasts))
+        scores, expected = _scores(recent, forecasts, moves, departs)
+        asked = _adapted(fit.asked, scores[-rows:].T.copy(), fit.quantiles, TAILS, self.adaptation)
+        return _read_off(fit.quantiles, asked, TAILS) * expected[-1][:, None]
 
 
-def _departs(history: History) -> bool:
-    """Tell whether the centre has ever forecast a change."""
-    return bool((centres(history) != history.close[:, None]).any())
-
-
-def _ranks(scores: Floats, tables: Floats) -> Floats:
-    """Where each score falls in its step's table: (horizon, rows)."""
-    return np.array([np.interp(z, table, _GRID) for z, table in zip(scores.T, tables, strict=True)])
+def _departs(history: History, forecasts: Floats) -> bool:
+    """Tell whether any of the newest rows' forecasts was of a change."""
+    return bool((forecasts != history.close[-len(forecasts) :, None]).any())
 
 
 def _scores(
-    volatility: VolatilityRegression, effects: dict[str, float], history: History, rows: int
+    history: History, forecasts: Floats, moves: Floats, departs: bool
 ) -> tuple[Floats, Floats]:
     """The newest rows' errors over the size expected for each, and those: both (rows, horizon)."""
-    newest, first = history.tail(rows), max(len(history) - rows, 0)
-    moves = volatility.expected_moves(history, first)
-    steps = np.arange(1, moves.shape[1] + 1)
-    for kind, effect in effects.items():
-        # One day of the steps ahead has its variance changed.
-        within = newest[NEXT + kind] <= steps[:, None]
-        moves *= np.where(within.T, np.sqrt(1 + (effect**2 - 1) / steps), 1)
-    missed, expected = errors(history, centres(newest)), moves
-    if _departs(newest):
-        expected = moves * _skill(history, missed / moves, moves)
+    if departs:
+        both = np.empty((2, *forecasts.T.shape)).mT
+        both[0], both[1] = forecasts, history.close[-len(forecasts) :, None]
+        missed = errors(history, both) / moves
+        shares = _skill(missed, lacks_driver(history, len(moves)))
+        scores, expected = missed[0] / shares, moves * shares
+    else:
+        scores, expected = errors(history, forecasts) / moves, moves
+    scores[: max(Returns.of(history).settled - len(history) + len(moves), 0)] = np.nan
     # A few wrong prices, or the first moves of a new regime, must not make the tails.
-    scores = np.clip(missed / expected, -CAP, CAP)
-    scores[: max(Returns.of(history).settled - first, 0)] = np.nan
-    return scores, expected
+    return scores.clip(-CAP, CAP), expected
 
 
-def _event_effects(history: History, expected: Floats) -> dict[str, float]:
-    """How much larger than expected the moves into each kind's scheduled days have been."""
-    ratios = np.abs(Returns.of(history).paced(history.outcomes(1))[:, 0]) / expected
-    return {
-        kind: shrunk_effect(ratios, np.where(np.isnan(bars), np.nan, bars == 1)).shrunk
-        for kind, bars in history.group(NEXT).items()
-    }
+def _skill(missed: Floats, lacking: Bools) -> Floats:
+    """The centre's recent error as a share of no-change's, as known at each row.
 
-
-def _skill(history: History, missed: Floats, moves: Floats) -> Floats:
-    """The centre's recent error as a share of no-change's, as known at each of the newest rows."""
-    lacking = lacks_driver(history)[-len(moves) :]
-    unchanged = np.tile(history.close[-len(moves) :], (moves.shape[1], 1)).T
+    Args:
+        missed: The errors of each, (2, rows, horizon).
+    """
     # The small addition keeps the share near one while prices stand still.
-    sizes = np.minimum(np.abs([missed.T, (errors(history, unchanged) / moves).T]), 20) + 0.01
+    sizes = np.minimum(np.abs(missed.mT), 20) + 0.01
     sizes[..., lacking] = np.nan
-    own, naive = (smooth(each, _SKILL_HALF_LIFE) for each in sizes)
-    shares = np.ones_like(moves)
+    own, naive = smooth(np.concatenate(sizes), _SKILL_HALF_LIFE).reshape(sizes.shape)
+    shares = np.ones(own.shape)
     for step, recent in enumerate(own / naive, 1):
-        shares[step:, step - 1] = recent[:-step]
+        shares[step - 1, step:] = recent[:-step]
     shares[np.isnan(shares)] = 1
     # Skill that came from a driver is not there on a day when the driver is not.
-    shares[lacking] = np.maximum(shares[lacking], 1)
-    return shares
+    return np.maximum(shares, lacking).T
 
 
 def _quantile_table(scores: Floats, step: int) -> Floats:
@@ -175,13 +171,44 @@ def _quantile_table(scores: Floats, step: int) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _adapted(ranks: Floats, wanted: Floats, rate: float) -> Floats:
-    """Gibbs and Candes (2021): move each probability against its recent excess of breaches."""
-    asked = wanted.copy()
-    # Beyond 2% a window holds only a handful of breaches, so each has to count for more.
-    gains = rate * np.sqrt(wanted * (1 - wanted)) * np.where(np.abs(wanted - 0.5) > 0.48, 7.5, 1)
-    for rank in ranks:
-        if not np.isnan(rank):
-            for i in range(len(asked)):
-                asked[i] += gains[i] * (wanted[i] - (rank < asked[i]))
-    return np.minimum(np.maximum(asked, wanted / 4), 1 - (1 - wanted) / 4)
+def _adapted(start: Floats, scores: Floats, tables: Floats, wanted: Floats, rate: float) -> Floats:
+    """Gibbs and Candes (2021): move each probability against its recent excess of breaches.
+
+    Args:
+        start: The probabilities before these scores: (horizon, tails).
+        scores: (horizon, rows), each ranked in its step's table.
+    """
+    asked, gains = start.copy(), np.empty(len(wanted))
+    for step in range(len(asked)):
+        own = asked[step]
+        for i, share in enumerate(wanted):
+            # Beyond 2% a window holds only a handful of breaches, so each has to count for more.
+            boost = 7.5 if abs(share - 0.5) > 0.48 else 1.0
+            gains[i] = rate / (step + 1) * np.sqrt(share * (1 - share)) * boost
+        for score in scores[step]:
+            if not np.isnan(score):
+                rank = _along(score, tables[step], _GRID)
+                for i in range(len(own)):
+                    own[i] += gains[i] * (wanted[i] - (rank < own[i]))
+    return asked
+
+
+@njit(cache=True, nogil=True)
+def _read_off(tables: Floats, asked: Floats, tails: Floats) -> Floats:
+    """Give each step's quantiles, with no tail cut to under a quarter of what is wanted."""
+    found = np.empty_like(asked)
+    for step in range(len(asked)):
+        for i, wanted in enumerate(tails):
+            share = min(max(asked[step, i], wanted / 4), 1 - (1 - wanted) / 4)
+            found[step, i] = _along(share, _GRID, tables[step])
+    return found
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _along(x: float, rising: Floats, values: Floats) -> float:
+    """As ``numpy.interp`` at one point, for which Numba's own makes several arrays."""
+    above = np.searchsorted(rising, x, side="right")
+    if above == 0 or above == len(rising):
+        return values[min(above, len(rising) - 1)]
+    slope = (values[above] - values[above - 1]) / (rising[above] - rising[above - 1])
+    return values[above - 1] + slope * (x - rising[above - 1])

@@ -9,7 +9,14 @@ import numpy as np
 from crudecast.arrays import Floats
 from crudecast.engine import Job, Model, Reach, setting
 from crudecast.features.returns import from_moves
-from crudecast.forecasters.density.bands import FEWEST_ERRORS, TAILS, Bands, centres, student
+from crudecast.forecasters.density.bands import (
+    CENTRE,
+    FEWEST_ERRORS,
+    TAILS,
+    Bands,
+    centres,
+    student,
+)
 from crudecast.forecasters.point import panel
 from crudecast.forecasters.point.panel import Panel
 from crudecast.forecasters.point.stacks import BoostedFit, Boosting, Mosma
@@ -42,12 +49,12 @@ class Mxq(Bands):
         return getattr(self.centre, "members", (self.centre,))
 
     def needs(self) -> Mapping[str, Model]:
-        return {"centre": self.centre} | panel.columns(self._inputs)
+        return {CENTRE: self.centre} | panel.columns(self._inputs)
 
     def reach(self, job: Job) -> Reach:
         own = panel.reach(self._inputs, self.record, job, int(FEWEST_ERRORS / _CALIBRATION))
         minimum = max(own.minimum, self.centre.reach(job).minimum)
-        return Reach(minimum, own.prices, own.record, {"centre": 1})
+        return Reach(minimum, own.prices, own.record, {CENTRE: 1})
 
     def errors_seen(self, rows: int, job: Job) -> int:
         cutoffs = FEWEST_ERRORS / _CALIBRATION + rows - self.reach(job).minimum
@@ -69,7 +76,7 @@ class Mxq(Bands):
         margins = conformal_margins(unseen.y, _spread(booster.predict(unseen.x)), TAILS)
         inputs, typical = panel.latest(history)
         bounds = _spread(booster.predict(inputs)) + margins
-        shift = centres(history.tail(1))[0] - history.close[-1]
+        shift = centres(history, 1)[0] - history.close[-1]
         return (from_moves(bounds.T, typical) - shift).T
 
 

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Job, Reach, Schedule, refit_setting, setting
 from crudecast.engine.forecasts import points
-from crudecast.forecasters.density.bands import FEWEST_ERRORS, TAILS, Bands, errors
+from crudecast.forecasters.density.bands import CENTRE, FEWEST_ERRORS, TAILS, Bands, errors
 from crudecast.market.history import History
 
 
@@ -56,7 +56,7 @@ class _PastErrors(Bands):
         return min(self.errors_kept, FEWEST_ERRORS + rows - self.reach(job).minimum)
 
     def fit(self, history: History, job: Job) -> ErrorsFit:
-        missed = errors(history, points(history["centre"]))
+        missed = errors(history, points(history[CENTRE]))
         if np.isfinite(missed).sum(axis=0).min() < 2:
             # The centre failed, so no-change stands in; or the price has stood still.
             missed = history.outcomes(job.horizon)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Bools, Floats
 from crudecast.engine import Fit, Job, Model, Point, Reach, Schedule, setting
 from crudecast.features.returns import MEMORY, OUTLIER, typical_move
 from crudecast.forecasters.findings import MemberRecord, Members
 from crudecast.forecasters.point import panel
-from crudecast.forecasters.point.evidence import Evidence
+from crudecast.forecasters.point.evidence import Cases, Evidence
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, AveragedWalk, Mean
 from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.forecasters.point.resting import Resting
@@ -37,16 +37,21 @@ _HEAD_START = 2.0
 
 
 class AutoFit(Fit):
-    """The naive forecast that it starts from, and the share of its move that each step takes."""
+    """The naive forecast that it starts from, and the members' record so far.
+
+    Attributes:
+        shares: How much of that forecast's move each step takes.
+        closed: The ``Evidence`` of the first ``rows`` cutoffs, whose outcomes were all known.
+        doubts: The t statistic under which each member's slope is not even likely: (members, 1).
+        follows: Marks pass-through among them.
+    """
 
     base: str
     shares: Floats
-
-    def changes(self, history: History) -> Floats:
-        """Give that forecast's changes from each row: (rows, horizon)."""
-        if self.base not in NAIVE:
-            return np.zeros((len(history), len(self.shares)))
-        return np.outer(NAIVE[self.base].moves(history), self.shares)
+    closed: Floats
+    rows: int
+    doubts: Floats
+    follows: Bools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,57 +98,67 @@ class Auto(Combination):
         ]
         base, shares = _best_naive(history, job.horizon)
         used = NAIVE[base].driver(history) if base in NAIVE else None
-        return AutoFit(base=base, shares=shares, notes=notes, drivers=[used] if used else [])
+        members, rows = self.needs_on(history).values(), max(len(history) - job.horizon, 0)
+        cases = _cases(history, _base_moves(base, history), shares, 0)
+        return AutoFit(
+            base=base,
+            shares=shares,
+            closed=np.array(Evidence.of(cases, 0, rows)),
+            rows=rows,
+            # A regularised member has already shrunk away what its longer window could not show.
+            doubts=np.array([[1 if each.regularised else _DOUBT] for each in members]),
+            follows=np.array([[isinstance(each, PassThrough)] for each in members]),
+            notes=notes,
+            drivers=[used] if used else [],
+        )
 
     def predict(self, fit: AutoFit, history: History, job: Job) -> Point:
-        base = fit.changes(history)
-        today = panel.member_changes(history.tail(1))[0] - base[-1]
+        moves = _base_moves(fit.base, history)
+        base = moves[-1] * fit.shares
+        today = np.array([rows[-1] for rows in panel.forecasts(history)]) - history.close[-1] - base
         today[np.isnan(today)] = 0
         today[:, 1:] -= today[:, :-1].copy()
-        earned = (self.weights(history, base) * today).sum(axis=0).cumsum() if today.any() else 0
-        return Point(history.close[-1] + base[-1] + earned)
+        if not today.any():
+            return Point(history.close[-1] + base)
+        earned = (self.weights(fit, history, moves) * today).sum(axis=0).cumsum()
+        return Point(history.close[-1] + base + earned)
 
     def explain(self, fit: AutoFit, history: History, job: Job) -> list[Members]:
-        weights, naive = self.weights(history, fit.changes(history)), history.outcomes(1)[:, 0]
+        weights = self.weights(fit, history, _base_moves(fit.base, history))
+        naive = history.outcomes(1)[:, 0]
         missed, records = naive[:, None] - panel.member_changes(history)[:, :, 0], []
-        members, rested = self.needs_on(history).values(), []
+        members, rested = self.needs_on(history).values(), {}
         for member, weight, errors in zip(members, weights, missed.T, strict=True):
             if member.applies_to(history):
                 known = np.flatnonzero(np.isfinite(errors))[-self.record :]
                 u2 = ratio((errors[known] ** 2).sum(), (naive[known] ** 2).sum()) ** 0.5
-                resting = isinstance(member, Resting) and np.array_equal(
-                    errors[known], naive[known]
-                )
                 records.append(MemberRecord(member.name, weight[0], len(known), u2))
-                rested += [member.name] if resting and len(known) else []
-        return [Members(records, bool(weights.any()), fit.base, tuple(rested))]
+                silent = len(known) and np.array_equal(errors[known], naive[known])
+                if silent and isinstance(member, Resting):
+                    rested[member.name] = member.reason
+        return [Members(records, bool(weights.any()), fit.base, rested)]
 
-    def weights(self, history: History, base: Floats) -> Floats:
+    def weights(self, fit: AutoFit, history: History, base: Floats) -> Floats:
         """Each walked member's weight at the last row, (members, horizon); at most one in all."""
-        members = self.needs_on(history).values()
-        moves = history.moves
-        moves[np.isnan(moves)] = 0
-        seen = panel.member_changes(history), base, moves, typical_move(history)
-        whole = Evidence.of(*seen)
+        rows, doubts, follows = len(history), fit.doubts, fit.follows
+        lately = max(rows - self.record, 0)
+        cases = _cases(history, base, fit.shares, min(lately, fit.rows))
+        whole = Evidence(*(fit.closed + Evidence.of(cases, fit.rows, rows)))
         slope, error = whole.slope()
         enough = whole.cases >= _FEWEST_CASES
-        proven = _shrunk(slope, error, _DOUBT) * enough
-        # A regularised member has already shrunk away what its longer window could not show.
-        doubts = np.array([[1 if each.regularised else _DOUBT] for each in members])
         likely = _shrunk(slope, error, doubts) * enough
         if not likely.any():
             return likely
+        proven = _shrunk(slope, error, _DOUBT) * enough
         plausible = np.clip(slope + error, 0, 1)
 
-        changes, bases, moves, typical = (each[-self.record :] for each in seen)
-        recent = Evidence.of(changes, bases, moves, typical)
-        slope, error = Evidence.of(changes, bases, moves, typical, self.half_life).slope()
+        recent = Evidence.of(cases, lately, rows)
+        slope, error = Evidence.of(cases, lately, rows, self.half_life).slope()
         strong = np.minimum(proven, _shrunk(slope, error, _RECENT_DOUBT))
         uncontradicted = slope + 2 * error > likely
         faint = np.minimum(likely, _FAINT * recent.size()) * uncontradicted
-        follows = np.array([[isinstance(each, PassThrough)] for each in members])
         own = np.maximum(strong, faint)
-        if base.any():
+        if base.any() and fit.shares.any():
             # What is left beside another base is a small part of a lag like pass-through's.
             shown = _shrunk(*whole.slope(), np.maximum(doubts, _BESIDE_BASE)) * enough
             own = np.maximum(strong, (shown * uncontradicted)[:, :1] * plausible)
@@ -155,6 +170,17 @@ class Auto(Combination):
         merit = np.where(earned > 0, merit, -1e9)
         odds = np.exp(merit - merit.max(axis=0))
         return earned * odds / odds.sum(axis=0)
+
+
+def _base_moves(base: str, history: History) -> Floats:
+    return NAIVE[base].moves(history) if base in NAIVE else np.zeros(len(history))
+
+
+def _cases(history: History, base: Floats, shares: Floats, first: int) -> Cases:
+    """Gather the record, for sums that begin no earlier than row ``first``."""
+    moves, typical = history.moves, typical_move(history, first)
+    moves[np.isnan(moves)] = 0
+    return Cases(panel.forecasts(history), history.close, base, shares, moves, typical)
 
 
 def _best_naive(history: History, horizon: int) -> tuple[str, Floats]:

@@ -17,7 +17,6 @@ from crudecast.learners.hierarchy import (
     fit_hierarchy,
 )
 from crudecast.learners.hierarchy.settings import KERNELS
-from crudecast.learners.standardiser import Standardiser
 from crudecast.market.history import DRIVER, ROLLED, History
 
 
@@ -39,16 +38,14 @@ class Dmkl(Lagged):
     penalty: float = setting(0.0, "lambda; 0 chooses it by forward validation", 0, 1e3)
     daily: bool = setting(False, "solve again at every cutoff, with the last refit's lambda")
     most_drivers: int = setting(50, "drivers searched: those that have led the price best", 1, 50)
-    only_with_drivers: bool = False
 
-    def applies_to(self, history: History) -> bool:
-        return bool(history.drivers) or not self.only_with_drivers
+    def searched(self, history: History) -> History:
+        """Keep the drivers that have led the price best."""
+        return _with_drivers(history, leading_drivers(history, self.window, self.most_drivers))
 
     def fit(self, history: History, job: Job) -> DmklFit:
-        if not self.applies_to(history):
-            return DmklFit(inputs=[], standardiser=Standardiser.fit(np.empty((1, 0))), learnt=None)
-        kept = leading_drivers(history, self.window, self.most_drivers)
-        fit = DmklFit(**vars(super().fit(_with_drivers(history, kept), job)), kept=kept)
+        history = self.searched(history)
+        fit = DmklFit(**vars(super().fit(history, job)), kept=list(history.drivers))
         if not all(step.certified for step in fit.learnt or ()):
             fit.notes.append(
                 f"the search reached {self.max_nodes} kernels before it could prove its optimum,"
@@ -103,5 +100,5 @@ class Dmkl(Lagged):
 def _with_drivers(history: History, kept: Sequence[str]) -> History:
     if len(kept) == len(history.drivers):
         return history
-    unwanted = {kind + name for name in history.drivers.keys() - kept for kind in (DRIVER, ROLLED)}
-    return replace(history, columns={k: v for k, v in history.columns.items() if k not in unwanted})
+    unwanted = history.drivers.keys() - kept
+    return history.without(*(kind + name for name in unwanted for kind in (DRIVER, ROLLED)))

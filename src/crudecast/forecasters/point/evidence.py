@@ -1,5 +1,6 @@
 """What a member's record says: the regression of one-bar changes on its forecasts of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,24 @@ from crudecast.arrays import Floats
 from crudecast.features.returns import OUTLIER
 
 _TINY = 1e-18
+
+
+class Cases(NamedTuple):
+    """A record of forecasts and outcomes, a row for each cutoff.
+
+    Attributes:
+        forecasts: Each member's prices, (rows, horizon); NaN where it has none.
+        base: The move that the base forecasts, of which each step takes its ``shares``.
+        moves: The change into each row, and 0 where it is unknown.
+        typical: The typical move of the newest rows, as far back as any is summed.
+    """
+
+    forecasts: Sequence[Floats]
+    close: Floats
+    base: Floats
+    shares: Floats
+    moves: Floats
+    typical: Floats
 
 
 class Evidence(NamedTuple):
@@ -26,23 +45,15 @@ class Evidence(NamedTuple):
     ffoo: Floats
 
     @classmethod
-    def of(
-        cls,
-        changes: Floats,
-        base: Floats,
-        moves: Floats,
-        typical: Floats,
-        half_life: float = np.inf,
-    ) -> "Evidence":
+    def of(cls, cases: Cases, first: int, stop: int, half_life: float = np.inf) -> "Evidence":
         """Sum what members forecast beyond a base, and what came, in clipped typical moves.
 
         Args:
-            changes: Each member's forecast change, (rows, members, horizon); NaN if it has none.
-            base: The base's, (rows, horizon).
-            moves: The change into each row.
+            first: With ``stop``, the rows whose forecasts count.
             half_life: The rows in which a case's weight halves.
         """
-        return cls(*_sums(changes, base, moves, typical, 0.5 ** (1 / half_life)))
+        rows = first, stop, 0.5 ** (1 / half_life)
+        return cls(*np.stack([_sums(each, *cases[1:], *rows) for each in cases.forecasts], axis=1))
 
     def slope(self) -> tuple[Floats, Floats]:
         """The slope of outcomes on forecasts, and White's standard error for it."""
@@ -62,28 +73,37 @@ class Evidence(NamedTuple):
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _sums(changes: Floats, base: Floats, moves: Floats, typical: Floats, keep: float) -> Floats:
-    rows, members, horizon = changes.shape
-    sums, weight = np.zeros((7, members, horizon)), 1.0
-    for row in range(rows - 2, -1, -1):
-        weight *= keep
-        for member in range(members):
-            if np.isnan(changes[row, member, 0]):
-                continue
-            before = base_before = 0.0
-            for step in range(min(horizon, rows - 1 - row)):
-                beyond = changes[row, member, step] - base[row, step]
-                f = (beyond - before) / typical[row]
-                o = (moves[row + step + 1] - (base[row, step] - base_before)) / typical[row]
-                before, base_before = beyond, base[row, step]
-                if np.isfinite(f + o):
-                    f, o = min(max(f, -OUTLIER), OUTLIER), min(max(o, -OUTLIER), OUTLIER)
-                    ff, fo = weight * f * f, weight * f * o
-                    sums[0, member, step] += 1
-                    sums[1, member, step] += ff
-                    sums[2, member, step] += fo
-                    sums[3, member, step] += weight * o * o
-                    sums[4, member, step] += ff * ff
-                    sums[5, member, step] += ff * fo
-                    sums[6, member, step] += fo * fo
+def _sums(
+    forecasts: Floats,
+    close: Floats,
+    base: Floats,
+    shares: Floats,
+    moves: Floats,
+    typical: Floats,
+    first: int,
+    stop: int,
+    keep: float,
+) -> Floats:
+    """Give one member's ``Evidence``: (7, horizon)."""
+    rows, horizon = forecasts.shape
+    sums = np.empty((7, horizon))
+    skipped = rows - len(typical)
+    for step in range(horizon):
+        share = shares[step] - (shares[step - 1] if step else 0.0)
+        last = min(rows - 2 - step, stop - 1)
+        weight = keep ** (rows - 2 - last)
+        cases = ff = fo = oo = ffff = fffo = ffoo = 0.0
+        for row in range(last, first - 1, -1):
+            weight *= keep
+            before = forecasts[row, step - 1] if step else close[row]
+            allowed, unit = base[row] * share, 1 / typical[row - skipped]
+            f = (forecasts[row, step] - before - allowed) * unit
+            o = (moves[row + step + 1] - allowed) * unit
+            if np.isfinite(f + o):
+                f, o = min(max(f, -OUTLIER), OUTLIER), min(max(o, -OUTLIER), OUTLIER)
+                square, product = weight * f * f, weight * f * o
+                cases, ff, fo, oo = cases + 1, ff + square, fo + product, oo + weight * o * o
+                ffff, fffo, ffoo = ffff + square**2, fffo + square * product, ffoo + product**2
+        for place, total in enumerate((cases, ff, fo, oo, ffff, fffo, ffoo)):
+            sums[place, step] = total
     return sums

@@ -45,11 +45,11 @@ class Lagged(Model):
         """Map one row of inputs, (1, inputs), to each step's target."""
         raise NotImplementedError
 
-    def inputs(self, history: History) -> dict[str, Floats]:
-        """Name and compute the inputs for every row."""
+    def inputs(self, history: History, first: int = 0) -> dict[str, Floats]:
+        """Name and compute the inputs for every row from ``first`` on."""
         if self.target == "changes":
-            return recent_changes(history, self.lags, spanning=True)
-        return with_lags({TARGET: history.held} | history.held_drivers, self.lags)
+            return recent_changes(history, self.lags, spanning=True, first=first)
+        return with_lags({TARGET: history.held} | history.held_drivers, self.lags, first=first)
 
     def reach(self, job: Job) -> Reach:
         steps = self._steps(job)
@@ -69,14 +69,21 @@ class Lagged(Model):
         if not fit.inputs or history.estimated[-1]:
             return Point(np.full(job.horizon, history.close[-1]))
         recent = history.tail(MEMORY)
-        x = np.array([[values[-1] for values in self.inputs(recent).values()]])
+        last = len(recent) - 1
+        x = np.concatenate(list(self.inputs(recent, last).values()))[None]
         y = self.apply(fit.learnt, self.standard(fit.standardiser, x))
         if self.target == "changes":
-            y = history.close[-1] + y.cumsum() * typical_move(recent)[-1]
-        return Point(y.take(range(job.horizon), mode="clip"))
+            y = history.close[-1] + y.cumsum() * typical_move(recent, last)
+        return Point(y.take(np.arange(job.horizon), mode="clip"))
 
-    def examples(self, history: History, job: Job) -> tuple[list[str], Floats, Floats]:
-        """The inputs' names, and the newest window of inputs and targets that is wholly known."""
+    def examples(
+        self, history: History, job: Job, fewest: int = 0
+    ) -> tuple[list[str], Floats, Floats]:
+        """The inputs' names, and the newest window of inputs and targets that is wholly known.
+
+        Args:
+            fewest: The rows to give if the window is shorter.
+        """
         steps, inputs = self._steps(job), self.inputs(history)
         y = history.outcomes(steps)
         if self.target == "changes":
@@ -84,7 +91,7 @@ class Lagged(Model):
             y = np.clip(y, -OUTLIER, OUTLIER)
         else:
             y += history.held[:, None]
-        rows = slice(max(len(history) - steps - self.window, self.lags), -steps)
+        rows = slice(max(len(history) - steps - max(self.window, fewest), self.lags), -steps)
         return list(inputs), np.column_stack(list(inputs.values()))[rows], y[rows]
 
     def standard(self, standardiser: Standardiser, x: Floats) -> Floats:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from crudecast.arrays import Floats
 from crudecast.engine import Schedule, refit_setting, setting
 from crudecast.features.lags import gaps, recent_changes
@@ -24,9 +22,9 @@ class Linear(Lagged):
 
     regularised = True
 
-    def inputs(self, history: History) -> dict[str, Floats]:
-        changes = recent_changes(history, self.lags)
-        return changes | gaps(history, self.gap_half_life) | _bar_shape(history)
+    def inputs(self, history: History, first: int = 0) -> dict[str, Floats]:
+        changes = recent_changes(history, self.lags, first=first)
+        return changes | gaps(history, self.gap_half_life, first) | _bar_shape(history, first)
 
     def learn(self, x: Floats, y: Floats, seed: int) -> Floats:
         return robust_ridge(x, y)
@@ -35,12 +33,13 @@ class Linear(Lagged):
         return x[0] @ learnt
 
 
-def _bar_shape(history: History) -> dict[str, Floats]:
+def _bar_shape(history: History, first: int) -> dict[str, Floats]:
     """How much further the bar reaches above its open and close than below them.
 
     Futures trade on for hours after they settle, so this holds a little of the next change.
     """
     if not {"open", "high", "low"} <= history.columns.keys():
         return {}
-    tilt = history["high"] + history["low"] - history["open"] - history.close
-    return {"the bar's tilt": np.clip(tilt / typical_move(history), -OUTLIER, OUTLIER)}
+    high, low, start, close = (history[name][first:] for name in ("high", "low", "open", "close"))
+    tilt = (high + low - start - close) / typical_move(history, first)
+    return {"the bar's tilt": tilt.clip(-OUTLIER, OUTLIER)}

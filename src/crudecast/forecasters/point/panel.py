@@ -36,12 +36,14 @@ def reach(members: Sequence[Model], record: int, job: Job, fewest: int = 0) -> R
     return Reach(ready + fewest + job.horizon, prices=rows + MEMORY, record=rows)
 
 
+def forecasts(history: History) -> list[Floats]:
+    """Each member's point forecasts: (rows, horizon), NaN where it has none."""
+    return [points(rows) for rows in history.group(MEMBER).values()]
+
+
 def member_changes(history: History) -> Floats:
     """Each member's forecast change: (rows, members, horizon), NaN where it has none."""
-    forecasts = np.concatenate([points(rows) for rows in history.group(MEMBER).values()], axis=1)
-    return (forecasts - history.close[:, None]).reshape(
-        len(history), len(history.group(MEMBER)), -1
-    )
+    return np.stack(forecasts(history), axis=1) - history.close[:, None, None]
 
 
 def latest(history: History) -> tuple[Floats, float]:

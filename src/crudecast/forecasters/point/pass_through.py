@@ -143,6 +143,11 @@ class PassThrough(Model):
         return np.column_stack([*signed, np.abs(own), np.abs(moves[:, 1])])
 
 
+def trails_a_cost(history: History) -> bool:
+    """Tell a price on which ``PassThrough`` has something to say."""
+    return not _ruled_out(history) and bool(_cost(history).drivers)
+
+
 def _candidates(history: History) -> list[str]:
     return [name for name in history.drivers if not named_implied(name)]
 

@@ -1,13 +1,19 @@
-"""A costly member that is run only while the series' own past has something to teach it."""
+"""Costly members that are run only while a cheap test shows them something to learn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from crudecast.arrays import Floats
 from crudecast.engine import Fit, Forecast, Job, Model, Reach, Schedule
+from crudecast.features.lags import TARGET
 from crudecast.features.returns import typical_move
+from crudecast.forecasters.point.dmkl import Dmkl
+from crudecast.forecasters.point.pass_through import trails_a_cost
+from crudecast.learners.screening import any_curve, any_slope
+from crudecast.learners.standardiser import Standardiser
 from crudecast.market.character import has_pattern
 from crudecast.market.history import History
 
@@ -15,19 +21,18 @@ _ROWS = 750
 
 
 class Rest(Fit):
-    """No pattern was found, so nothing was learnt."""
+    """The test found nothing, so nothing was learnt."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Resting(Model):
-    """A model of the price's own past, which forecasts no change until that shows a pattern.
-
-    One that two lags explain does not count, since ``linear`` learns it. On traded and pump prices
-    there is no other, and such a member has never earned a weight there.
-    """
+    """A member that forecasts no change from each refit at which it does not wake."""
 
     member: Model
     refit: Schedule = "year"
+
+    reason: ClassVar[str]
+    """Why it rests, for the user."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "refit", self.member.refit)
@@ -36,6 +41,10 @@ class Resting(Model):
     def name(self) -> str:
         return self.member.name
 
+    def wakes(self, history: History, job: Job) -> bool:
+        """Tell whether the member is worth fitting."""
+        raise NotImplementedError
+
     def needs(self) -> Mapping[str, Model]:
         return self.member.needs()
 
@@ -43,8 +52,7 @@ class Resting(Model):
         return self.member.reach(job)
 
     def fit(self, history: History, job: Job) -> Fit:
-        paced = history.moves[1:] / typical_move(history)[:-1]
-        return self.member.fit(history, job) if has_pattern(paced[-_ROWS:]) else Rest()
+        return self.member.fit(history, job) if self.wakes(history, job) else Rest()
 
     def predict(self, fit: Fit, history: History, job: Job) -> Forecast | Floats:
         if isinstance(fit, Rest):
@@ -53,3 +61,51 @@ class Resting(Model):
 
     def explain(self, fit: Fit, history: History, job: Job) -> Sequence[object]:
         return () if isinstance(fit, Rest) else self.member.explain(fit, history, job)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UntilPattern(Resting):
+    """A model of the price's own past, which rests until that shows a pattern.
+
+    One that two lags explain does not count, since ``linear`` learns it. On traded and pump prices
+    there is no other, and such a member has never earned a weight there.
+    """
+
+    reason = "the price's own past holds no pattern for it"
+
+    def wakes(self, history: History, job: Job) -> bool:
+        return has_pattern((history.moves[1:] / typical_move(history)[:-1])[-_ROWS:])
+
+
+@dataclass(frozen=True, kw_only=True)
+class UntilLed(Resting):
+    """A kernel model of the drivers, which rests until they lead the price, straight or bent.
+
+    It also rests while the price trails a cost. ``pass-through`` sees the days within each bar,
+    and has left such a member no weight there.
+    """
+
+    member: Dmkl
+
+    reason = "no driver leads the price in a way that the others miss"
+
+    def reach(self, job: Job) -> Reach:
+        return replace(self.member.reach(job), markets=True)
+
+    def applies_to(self, history: History) -> bool:
+        return bool(history.drivers)
+
+    def wakes(self, history: History, job: Job) -> bool:
+        if not history.drivers:
+            return False
+        searched = self.member.searched(history)
+        names, x, y = self.member.examples(searched, job, _ROWS)
+        scales = Standardiser.fit(x)
+        x, y = scales(x), y[:, 0]
+        theirs = ~np.strings.startswith(names, TARGET)[scales.usable]
+        # The drivers were picked for their leads, so those that were not picked count as tried.
+        tried = len(history.drivers) * self.member.lags
+        return any(
+            any_slope(x[rows, theirs], y[rows], tried) or any_curve(x[rows], y[rows])
+            for rows in (slice(None), slice(-self.member.window, None))
+        ) and not trails_a_cost(history)

@@ -7,10 +7,10 @@ Both are quadratic forms in alpha of a product with one matrix for each input:
             B_{i, j} = sum_{l >= j} K_{i, l} / (beta^j + ... + beta^l)^2
 
 where beta is the depth cost. So a sum over exponentially many descendants takes one pass over the
-pairs of rows. The pass goes tile by tile, and its memory does not grow with the rows.
+pairs of rows. The pass goes tile by tile, so its memory is bounded whatever the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from crudecast.learners.hierarchy.settings import HierarchySettings
 
 # The side of a tile of pairs: small enough that the tiles of all inputs stay in the cache.
 _TILE = 64
+# Tiles do not depend on alpha, so about this many of their values are kept between passes.
+_KEPT_VALUES = 2_000_000
 
 
 class Certifier:
@@ -43,6 +45,7 @@ class Certifier:
         paths = np.triu(np.tile(powers, (top + 1, 1))).cumsum(axis=1)
         self.mixing = np.divide(1, paths**2, out=np.zeros_like(paths), where=paths > 0)
         self.top, self.columns = top, columns
+        self._kept = list(self._tiles()) if len(factors) * len(x) ** 2 <= _KEPT_VALUES else []
 
     def measure(self, nodes: Sequence[Node], alpha: Floats) -> tuple[Floats, Floats]:
         """Give the energy and the bound of each node; both are zero for the root.
@@ -61,19 +64,23 @@ class Certifier:
         recipe = [places[stem] for stem in stems if stem]
 
         totals = np.zeros((2, len(stems), len(self.factors)))
-        tiles = [slice(start, start + _TILE) for start in range(0, len(alpha), _TILE)]
-        for place, down in enumerate(tiles):
-            for across in tiles[place:]:
-                pairs = np.outer(alpha[down], alpha[across]).ravel() * (1 if across is down else 2)
-                kernels = self.factors[:, :, down].swapaxes(1, 2) @ self.factors[:, :, across]
-                kernels = kernels.reshape(len(kernels), -1)
-                everything, ratios = self._descendants(kernels)
-                totals[0] += _extend(pairs, kernels, recipe)
-                totals[1] += _extend(pairs * everything, ratios, recipe)
+        for down, across, kernels, everything, ratios in self._kept or self._tiles():
+            pairs = np.outer(alpha[down], alpha[across]).ravel() * (1 if across is down else 2)
+            totals[0] += _extend(pairs, kernels, recipe)
+            totals[1] += _extend(pairs * everything, ratios, recipe)
         energies, bounds = np.zeros((2, len(nodes)))
         for place, (row, base) in enumerate(places.values(), start=1):
             energies[place], bounds[place] = totals[:, row, base]
         return energies, bounds
+
+    def _tiles(self) -> Iterator[tuple[slice, slice, Floats, Floats, Floats]]:
+        """Give each tile's rows and columns, its base kernels, and their ``_descendants``."""
+        tiles = [slice(start, start + _TILE) for start in range(0, self.factors.shape[2], _TILE)]
+        for place, down in enumerate(tiles):
+            for across in tiles[place:]:
+                kernels = self.factors[:, :, down].swapaxes(1, 2) @ self.factors[:, :, across]
+                kernels = kernels.reshape(len(kernels), -1)
+                yield down, across, kernels, *self._descendants(kernels)
 
     def _descendants(self, kernels: Floats) -> tuple[Floats, Floats]:
         """Give prod_i B_{i, 0}, and each B_{i, j} / B_{i, 0}, laid out like ``kernels``."""
