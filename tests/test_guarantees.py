@@ -135,7 +135,7 @@ def test_one_seed_gives_one_result(models, interval, cache_folder, monkeypatch):
     expected = reference(models, interval)
     overlap = expected[expected["cutoff"].between("2020-12-28", "2021-01-05")]
     assert_frame_equal(part, overlap.reset_index(drop=True), check_exact=True)
-    assert list(cache_folder.rglob("*.npz"))
+    assert list(cache_folder.rglob("crudecast-*"))
     for _ in ("resumed", "wholly cached"):
         assert_frame_equal(
             backtest(models, interval, *market(), **cached), expected, check_exact=True

@@ -73,7 +73,7 @@ def test_one_seed_gives_one_result(question, cache_folder, monkeypatch):
     part = ask(question, *market(), start=CUTOFF, end="2021-01-05", jobs=2, no_cache=False)
     overlap = expected[expected["cutoff"].between(CUTOFF, "2021-01-05")]
     assert_frame_equal(part, overlap.reset_index(drop=True), check_exact=True)
-    assert list(cache_folder.rglob("*.npz"))
+    assert list(cache_folder.rglob("crudecast-*"))
     assert_frame_equal(ask(question, *market(), no_cache=False), expected, check_exact=True)
 
 

@@ -11,7 +11,8 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 
-# The cache's folder may hold anyone's files, and a bare digest is a common name for one.
+# The cache's folder may hold anyone's files, and a bare digest is a common name for one. Entries
+# of earlier releases end in .npz, and must still be counted and deleted.
 _OWN_NAME = re.compile(r"\.?crudecast-[0-9a-f]{32}(\.npz)?")
 # JAX names its files itself, so there the folder's name is the proof.
 _JAX_FOLDER = "crudecast-jax"

@@ -1,5 +1,8 @@
 import errno
+import json
 import os
+import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,13 +30,34 @@ def test_an_entry_comes_back_whole(tmp_path):
     assert cache.load("other") is None
 
 
-def test_a_pickle_is_never_loaded(tmp_path):
-    cache, layout = Cache(tmp_path), np.frombuffer(b'{"array": "x"}', np.uint8)
-    np.savez(cache.path("plain"), layout=layout, x=np.array([7]))
-    np.savez(cache.path("pickled"), layout=layout, x=np.array([{}]))
-    assert cache.load("plain").tolist() == [7]
-    assert np.load(cache.path("pickled"), allow_pickle=True)["x"].tolist() == [{}]
-    assert cache.load("pickled") is None
+def test_an_array_of_objects_is_neither_stored_nor_loaded(tmp_path):
+    cache = Cache(tmp_path)
+    with pytest.raises(ValueError, match="objects"):
+        cache.store("key", np.array([{}]))
+    for kind in ("<i8", "|O"):
+        body = json.dumps([{"array": "0"}, [[kind, [1], False]]]).encode() + b"\n\7" + bytes(7)
+        cache.path(kind).write_bytes(zlib.crc32(body).to_bytes(4) + body)
+    assert cache.load("<i8").tolist() == [7]
+    assert cache.load("|O") is None
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.asfortranarray(np.arange(24.0).reshape(2, 3, 4)),
+        np.arange(24, dtype=np.float32).reshape(4, 6)[::2, 1::2],
+        np.array(["2021-01-15", "NaT"], "M8[s]"),
+        np.array(["a", "bcd"]),
+        np.empty((0, 3)),
+        np.bool_(True),
+    ],
+)
+def test_an_array_keeps_its_type_shape_and_order(tmp_path, values):
+    Cache(tmp_path).store("key", [np.ones(3, bool), values, np.empty(0)])
+    found = Cache(tmp_path).load("key")[1]
+    np.testing.assert_array_equal(found, values, strict=True)
+    assert (type(found), found.flags.fnc) == (type(values), values.flags.fnc)
+    assert found.flags.aligned
 
 
 def test_no_damage_to_an_entry_gives_wrong_numbers(tmp_path):
@@ -52,7 +76,7 @@ def test_no_damage_to_an_entry_gives_wrong_numbers(tmp_path):
 @pytest.mark.parametrize("damage", [lambda raw: b"", lambda raw: raw[:-40], lambda raw: raw[::-1]])
 def test_corrupt_entries_are_recomputed(cache_folder, damage):
     expected = forecast().to_frame()
-    entries = list(cache_folder.rglob("*.npz"))
+    entries = list(cache_folder.rglob("crudecast-*"))
     assert entries
     for path in entries:
         path.write_bytes(damage(path.read_bytes()))
@@ -60,12 +84,12 @@ def test_corrupt_entries_are_recomputed(cache_folder, damage):
 
 
 def test_a_full_disk_loses_nothing_and_leaves_no_half_file(cache_folder, monkeypatch):
-    def fill(path, **_):
-        path.write_bytes(b"half")
+    def fill(path, _):
+        path.write_text("half")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(np, "savez", fill)
+        patch.setattr(Path, "write_bytes", fill)
         result = forecast()
     assert not [path for path in cache_folder.rglob("*") if path.is_file()]
     assert any("No space left" in note for note in result.notes)
@@ -85,7 +109,7 @@ def test_the_least_recently_used_entries_go_first(tmp_path):
     cache.load("a")
     cache.limit = 30_000
     cache.trim()
-    assert set(tmp_path.glob("*.npz")) == set(map(cache.path, "ade"))
+    assert set(tmp_path.glob("crudecast-*")) == set(map(cache.path, "ade"))
 
 
 def plant(folder):

@@ -16,6 +16,11 @@ def test_smoothing_is_pandas():
     assert smooth(values, 7) == pytest.approx(expected.to_numpy(), nan_ok=True)
 
 
+def test_series_smoothed_abreast_and_from_a_later_row_are_as_each_alone():
+    values = np.where(RNG.random((4, 100)) < 0.2, np.nan, RNG.normal(size=(4, 100)))
+    assert (smooth(values, 7, first=60) == [smooth(each, 7)[60:] for each in values]).all()
+
+
 def test_the_gamma_regression_is_scikit_learns():
     x = RNG.normal(size=(800, 3))
     y = RNG.gamma(2, np.exp(x @ [0.3, -0.2, 0] - 1))

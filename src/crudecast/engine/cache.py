@@ -1,18 +1,15 @@
 """A disposable store of arrays on disk: bounded, written atomically, free of pickles."""
 
-import json
-import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from crudecast.engine.packing import packed, unpacked
+from crudecast.engine.packing import decoded, encoded
 from crudecast.storage import cache_folder, compiled_folder, entry_name, own_files, replacing
 
 LIMIT_BYTES = 2 * 2**30
@@ -33,16 +30,14 @@ class Cache:
 
     def path(self, key: str) -> Path:
         """Name an entry's file."""
-        return self.folder / f"{entry_name(key)}.npz"
+        return self.folder / entry_name(key)
 
     def load(self, key: str) -> Any:
         """Read an entry, or give None where it is absent or corrupt."""
         path = self.path(key)
         try:
-            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                # Each member has a checksum but the archive's index has none, so names are listed.
-                value = unpacked(json.loads(stored["layout"].tobytes()), stored)
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+            value = decoded(path.read_bytes())
+        except (OSError, ValueError, KeyError):
             return None
         with suppress(OSError):
             path.touch()
@@ -50,13 +45,11 @@ class Cache:
 
     def store(self, key: str, value: Any) -> None:
         """Write an entry whole, or not at all."""
-        arrays: dict[str, Any] = {}
-        layout = np.frombuffer(json.dumps(packed(value, arrays)).encode(), np.uint8)
+        data = encoded(value)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(self.path(key)) as scratch:
-                np.savez(scratch, allow_pickle=False, layout=layout, **arrays)
-                self._written += scratch.stat().st_size
+                self._written += scratch.write_bytes(data)
         except OSError as error:
             self.failure = f"The cache in {self.folder} cannot be written ({error.strerror})."
         if self._written > self.limit // 8:
@@ -69,7 +62,7 @@ class Cache:
         self._written, kept = 0, 0
         files = own_files(self.folder).items()
         entries = [(status.st_mtime, status.st_size, path) for path, status in files]
-        for _, size, path in sorted(entries, reverse=True):
+        for _, size, path in sorted(entries, key=itemgetter(0), reverse=True):
             kept += size
             if kept > self.limit:
                 with suppress(OSError):

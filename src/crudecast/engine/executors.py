@@ -1,6 +1,5 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
-import pickle
 import signal
 import sys
 import time
@@ -17,13 +16,14 @@ from threadpoolctl import ThreadpoolController
 
 from crudecast.engine.lifeline import exit_with_parent, lifeline
 from crudecast.engine.model import Model
+from crudecast.engine.shipping import received, shipped
 from crudecast.engine.task import Outcome, Task
 from crudecast.errors import InputError, flag
 from crudecast.garbage import collect_seldom
 
 # Workers take a second or two to load their libraries, so shorter work never starts them.
 _WORTH_SECONDS = 4.0
-_SENDING_SECONDS = 0.015
+_SENDING_SECONDS = 0.005
 """What a batch costs the client and scheduler, which must feed every core while it runs."""
 _LONGEST_BATCH_SECONDS = 2.0
 _LARGEST_BATCH, _LARGEST_UNTIMED_BATCH = 200, 4
@@ -96,13 +96,9 @@ class Workers:
                 initargs=(lifeline(),),
                 env=_WORKER_ENVIRONMENT,
             )
-        if self._scheduler is not None and self._executor is not None:
-            from cloudpickle import dumps  # It comes with Dask.
-
-            # Dask would search the tasks for futures, and its scheduler unpack and repack them.
-            return self._executor.submit(_run_pickled, dumps(batch))
         if self._executor is not None:
-            return self._executor.submit(_run, batch)
+            # Dask would search the tasks for futures, and its scheduler unpack and repack them.
+            return self._executor.submit(_run_shipped, shipped(batch))
         future: Future = Future()
         future.set_result(_run(batch))
         return future
@@ -172,8 +168,8 @@ def _run(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:
     return outcomes, times
 
 
-def _run_pickled(batch: bytes) -> tuple[list[Outcome], list[float]]:
-    return _run(pickle.loads(batch))
+def _run_shipped(batch: bytes) -> tuple[list[Outcome], list[float]]:
+    return _run(received(batch))
 
 
 @lru_cache(maxsize=1)

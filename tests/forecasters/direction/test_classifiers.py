@@ -58,7 +58,7 @@ def assert_repeatable(run, reference, cache_folder, monkeypatch):
     part = run(*market(), start="2020-12-28", end="2021-01-05", jobs=2, no_cache=False)
     overlap = reference()[reference()["cutoff"].between("2020-12-28", "2021-01-05")]
     assert_frame_equal(part, overlap.reset_index(drop=True), check_exact=True)
-    assert list(cache_folder.rglob("*.npz"))
+    assert list(cache_folder.rglob("crudecast-*"))
     for _ in ("resumed", "wholly cached"):
         assert_frame_equal(run(*market(), no_cache=False), reference(), check_exact=True)
 

@@ -3,8 +3,12 @@ import pandas as pd
 import pytest
 
 import crudecast
+from crudecast.engine import Job
+from crudecast.forecasters.point.dmkl import Dmkl
 from crudecast.forecasters.point.member import Member
-from tests.markets import QUIET, lead_and_follower, tiny, walk_prices
+from crudecast.forecasters.point.resting import UntilLed
+from crudecast.market.history import DRIVER
+from tests.markets import QUIET, history_of, lead_and_follower, tiny, walk_prices
 
 
 def u2(prices, last, horizon=1, **options):
@@ -116,6 +120,34 @@ def test_the_costly_member_rests_on_a_walk_and_wakes_for_a_cycle(monkeypatch):
     assert found.set_index("member")["RMSE over no-change"]["vmd-kelm"] < 1
     monkeypatch.setattr(Member, "fit", lambda *_: pytest.fail("It was fitted."))
     assert "vmd-kelm is resting" in repr(crudecast.forecast(walk, **options))
+
+
+@pytest.mark.parametrize("follow", [np.positive, lambda moves: np.abs(moves) - 0.012])
+def test_dmkl_wakes_for_a_driver_that_leads_straight_or_bent(follow):
+    lead = walk_prices(600)
+    moves = follow(np.log(lead).diff().shift().fillna(0))
+    follower = walk_prices(600, seed=1) ** 0.3 * np.exp(moves.cumsum())
+    found = crudecast.forecast(follower, drivers={"lead": lead}, horizon=1, **QUIET)
+    members = found.findings()["Members, one step ahead"].set_index("member")
+    assert members["RMSE over no-change"]["dmkl"] < 0.7
+    assert "has beaten" in repr(found)
+
+
+def test_dmkl_seldom_wakes_among_drivers_that_tell_nothing():
+    """Its four tests, each at 1%, allow four alarms in a hundred."""
+    member, woken = UntilLed(member=Dmkl(steps=1, most_drivers=4)), 0
+    for seed in range(0, 1000, 10):
+        drivers = {f"{DRIVER}{n}": walk_prices(500, seed + n).to_numpy() for n in range(1, 9)}
+        woken += member.wakes(history_of(walk_prices(500, seed)).with_columns(drivers), Job(1))
+    assert woken <= 7
+
+
+def test_dmkl_rests_while_the_price_trails_a_cost(monkeypatch):
+    monkeypatch.setattr(Dmkl, "fit", lambda *_: pytest.fail("It was fitted."))
+    cost = walk_prices(2000)
+    pump = (cost.ewm(halflife=7).mean() + walk_prices(2000, seed=1) / 50)[::5]
+    found = crudecast.forecast(pump, drivers={"cost": cost}, horizon=1, **QUIET)
+    assert "dmkl is resting, since no driver leads" in repr(found)
 
 
 def test_among_many_drivers_dmkl_searches_those_that_lead():

@@ -1,5 +1,7 @@
 """Paths are a model of the walk: chosen by name, cached and resumed like any other."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -39,9 +41,9 @@ def test_a_replay_resumes_and_a_rerun_draws_no_path(command, draws, cache_folder
     assert replay().equals(whole)
     assert draws == []
 
-    shapes = [
-        array.shape for path in cache_folder.rglob("*.npz") for array in np.load(path).values()
-    ]
+    entries = [path.read_bytes() for path in cache_folder.rglob("crudecast-*")]
+    kinds = [json.loads(each[4:].partition(b"\n")[0])[1] for each in entries]
+    shapes = [shape for each in kinds for _, shape, _ in each]
     assert shapes
     assert not [shape for shape in shapes if 5003 in shape]
     assert not replay(seed=1).equals(whole)
