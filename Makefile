@@ -8,6 +8,7 @@ NEW := .newest/$(NEWEST)
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 # A python3.N on PATH may be only a version manager's shim, so it is tried, not looked for.

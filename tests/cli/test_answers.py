@@ -13,6 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from crudecast.api import forecasting
+from crudecast.api.result import Result
 from crudecast.cli import answers
 from crudecast.cli.main import app
 from crudecast.feeds.sources import downloads
@@ -78,6 +79,35 @@ def test_a_changed_file_is_read_again_whatever_its_size_and_time(ask, name):
     assert after != before
 
 
+@pytest.mark.parametrize("table", ["out.csv", "out.xlsx", "./out.tex"])
+def test_its_files_are_written_again_with_no_work(ask, table):
+    line, paths = f"{LINE} --output {table} --report out.html", [Path(table), Path("out.html")]
+    printed, first = ask(line)[1], [path.read_bytes() for path in paths]
+    paths[0].write_text("spoilt")
+    paths[1].unlink()
+    assert ask(line) == (False, printed)
+    assert [path.read_bytes() for path in paths] == first
+
+
+def test_a_kept_file_is_never_written_over_an_input(ask):
+    line, prices = f"{LINE} --output out.csv", Path("prices.csv").read_bytes()
+    ask(line)
+    Path("out.csv").unlink()
+    Path("out.csv").symlink_to("prices.csv")
+    refused = CliRunner().invoke(app, line.split())
+    assert (refused.exit_code, Path("prices.csv").read_bytes()) == (2, prices)
+    assert "is also an input" in refused.stderr
+
+
+def test_an_answer_whose_file_failed_is_not_kept(ask, monkeypatch):
+    line = f"{LINE} --output out.csv"
+    with monkeypatch.context() as patch:
+        patch.setattr(Result, "save", lambda *_: 1 / 0)
+        assert CliRunner().invoke(app, line.split()).exit_code == 4
+    assert ask(line)[0]
+    assert Path("out.csv").exists()
+
+
 def test_a_link_is_followed_anew(ask):
     line, link = LINE.replace("prices", "latest"), Path("latest.csv")
     link.symlink_to("prices.csv")
@@ -114,9 +144,7 @@ def test_every_market_settles_as_a_kept_answer_runs_out():
         assert moment.timestamp() % answers.SECONDS_KEPT == 0
 
 
-@pytest.mark.parametrize(
-    "options", ["--no-cache", "--output out.csv", "--report out.html", "--model own.py:flat"]
-)
+@pytest.mark.parametrize("options", ["--no-cache", "--model own.py:flat"])
 def test_other_questions_are_always_worked_out(ask, options):
     Path("own.py").write_text("def flat(prices, horizon): return [70.0] * horizon")
     assert [ask(f"{LINE} {options}")[0] for _ in range(2)] == [True, True]

@@ -11,7 +11,7 @@ import pytest
 
 import crudecast
 from crudecast.api.run import Run
-from crudecast.report import files
+from crudecast.report import destinations
 from tests.cli.test_main import run
 from tests.feeds.sources.conftest import server
 from tests.feeds.sources.test_services import healthy
@@ -105,7 +105,7 @@ def test_a_failing_disk_loses_neither_the_printed_result_nor_the_old_file(run, m
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     Path("p.csv").write_text("old")
-    monkeypatch.setattr(files.Path, "write_bytes", fill)
+    monkeypatch.setattr(destinations.Path, "write_bytes", fill)
     printed = run("data prices.csv --output p.csv")
     assert (printed.exit_code, Path("p.csv").read_text()) == (2, "old")
     assert "Read 330 daily prices" in printed.stdout

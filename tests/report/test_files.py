@@ -15,8 +15,9 @@ from markdown_it import MarkdownIt
 import crudecast
 from crudecast.errors import InputError
 from crudecast.formulas import guarded, unguarded
-from crudecast.report import files
-from crudecast.report.files import as_json, as_text, check_destination, write_table
+from crudecast.report import destinations, files
+from crudecast.report.destinations import check_destination
+from crudecast.report.files import as_json, as_text, write_table
 from tests.report.documents import AWKWARD, study
 from tests.views.scored import forecasts
 
@@ -47,7 +48,7 @@ def test_data_formats_read_back_exactly_with_their_label(tmp_path, ending):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("ending", files.TABLE_ENDINGS)
+@pytest.mark.parametrize("ending", destinations.TABLE_ENDINGS)
 def test_a_table_with_no_rows_is_written(tmp_path, ending):
     write_table(FRAME.iloc[:0], tmp_path / f"table{ending}")
     assert (tmp_path / f"table{ending}").stat().st_size > 0
@@ -179,7 +180,7 @@ def test_a_result_is_strict_json():
 )
 def test_bad_destinations_are_refused(tmp_path, monkeypatch, name, message):
     (tmp_path / "folder.csv").mkdir()
-    monkeypatch.setattr(files, "find_spec", lambda name: None)
+    monkeypatch.setattr(destinations, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=message):
         check_destination(tmp_path / name)
 

@@ -18,7 +18,15 @@ from crudecast.inputs import File, spare
 from crudecast.market.curve import Roll
 from crudecast.notes import Note
 from crudecast.redaction import redacted
+from crudecast.report.destinations import (
+    FIGURE_ENDINGS,
+    TEXT_ENDINGS,
+    check_chart,
+    check_destination,
+    write_file,
+)
 from crudecast.report.document import Chart, Document, Fan
+from crudecast.report.files import as_text, write_table
 from crudecast.report.print_table import PrintTable
 from crudecast.views.printing import print_table
 from crudecast.views.verdicts import verdict_table
@@ -86,8 +94,6 @@ class Result(Frozen):
 
     def to_text(self, format: str) -> str:
         """Give the table as ``csv``, ``json``, ``markdown`` or ``latex``."""
-        from crudecast.report.files import as_text
-
         if self.printed and format in ("latex", "markdown"):
             return getattr(self.printed, format)()
         return as_text(self.exported, format, self.label)
@@ -99,24 +105,21 @@ class Result(Frozen):
         and then a sheet for each of the other ``tables``. A chart is SVG or PDF, and is chosen as
         for ``plot``.
         """
-        from crudecast.report import files
-
         spare(self.inputs, path)
-        files.check_chart(chart, path)
-        path = files.check_destination(Path(path))
+        check_chart(chart, path)
+        path = check_destination(Path(path))
         ending = path.suffix.lower()
-        if ending in files.FIGURE_ENDINGS:
+        if ending in FIGURE_ENDINGS:
             from crudecast.report.figures import drawn
 
-            files.write_file(drawn(self._chart(chart), self.label, ending[1:]), path)
+            write_file(drawn(self._chart(chart), self.label, ending[1:]), path)
         elif self.printed and ending in (".md", ".tex"):
-            files.write_file(self.to_text(files.TEXT_ENDINGS[ending]), path)
+            write_file(self.to_text(TEXT_ENDINGS[ending]), path)
         else:
-            files.write_table(self.exported, path, self.label, self.tables)
+            write_table(self.exported, path, self.label, self.tables)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page."""
-        from crudecast.report.files import write_file
         from crudecast.report.page import page
 
         spare(self.inputs, path)

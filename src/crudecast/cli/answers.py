@@ -12,15 +12,23 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import file_digest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from crudecast.api.options import Request
 from crudecast.engine.cache import code_digest, results_cache
-from crudecast.inputs import File
+from crudecast.inputs import File, spare
+from crudecast.report.destinations import write_file
 
-# The others write files, or read sources that are named inside their files.
+if TYPE_CHECKING:
+    from crudecast.api.result import Result
+
+# The others keep a ledger, or read sources that are named inside their files.
 _COMMANDS = ("forecast", "backtest", "direction", "events")
-_NEVER_WITH = {"no_cache", "scheduler", "output", "report"}
+_NEVER_WITH = {"no_cache", "scheduler"}
+_LARGEST_BYTES = 32 * 2**20
 _SERVICE = re.compile(r"\w\w:")  # One letter is a drive.
 _SAMPLE = re.compile(r"([^=:]+=)?sample(:[\w-]+)?")
 _SAMPLE_FILES = ("crudecast/feeds/sources/samples/*", "arch/data/wti/*")
@@ -29,11 +37,24 @@ SECONDS_KEPT = 1800
 
 
 class Answer(NamedTuple):
-    """What a command prints, and its exit status."""
+    """What a command prints, its exit status, the files that it read, and those that it writes."""
 
     text: str
     notes: list[str]
     status: int
+    inputs: list[File]
+    files: dict[str, NDArray[np.uint8]]
+
+    @classmethod
+    def of(cls, result: "Result", text: str, written: Mapping[Path, bytes]) -> "Answer":
+        """Gather what was delivered."""
+        files = {str(path): np.frombuffer(data, np.uint8) for path, data in written.items()}
+        return cls(text, result.notes, result.exit_status, list(result.inputs), files)
+
+    def write(self, path: str) -> None:
+        """Write one of its files again, unless that name has come to mean an input."""
+        spare(self.inputs, path)
+        write_file(self.files[path].tobytes(), path)
 
 
 class Question:
@@ -52,10 +73,11 @@ class Question:
         found = results_cache().load(self._key) if self._key else None
         return Answer(*found) if found else None
 
-    def remember(self, answer: Answer, inputs: frozenset[File]) -> None:
+    def remember(self, answer: Answer) -> None:
         """Keep an answer, if it read just the files that were named, and they have not changed."""
-        if self._key and self._key == self._key_now():
-            own = {each for each in inputs if not any(map(Path(str(each)).match, _SAMPLE_FILES))}
+        size = len(answer.text) + sum(map(len, answer.files.values()))
+        if self._key and size <= _LARGEST_BYTES and self._key == self._key_now():
+            own = {f for f in answer.inputs if not any(map(Path(str(f)).match, _SAMPLE_FILES))}
             if own == set(self._files()):
                 cache = results_cache()
                 cache.store(self._key, answer)

@@ -5,7 +5,6 @@ import shutil
 import sys
 from contextlib import ExitStack
 from inspect import Signature
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
@@ -18,6 +17,7 @@ from crudecast.errors import InputError, unknown
 from crudecast.garbage import collect_seldom
 from crudecast.inputs import reserving, same_file
 from crudecast.redaction import plain
+from crudecast.report.destinations import PAGE_ENDINGS, check_chart, check_destination, recording
 
 if TYPE_CHECKING:
     from crudecast.api.result import Result
@@ -91,37 +91,43 @@ def _run(request: type[Request], given: dict[str, Any]) -> int:
     if form not in _FORMATS:
         raise unknown("format", form, _FORMATS)
     question = Question(request, given, (form, screen))
-    if known := question.recall():
-        _print(known.text, known.notes)
-        return known.status
-
-    from crudecast.report import files
-
     output, report = given.pop("output", None), given.pop("report", None)
     chart = given.pop("chart", None)
-    files.check_chart(chart, output)
-    if output:
-        files.check_destination(Path(output))
-    if report:
-        files.check_destination(Path(report), files.PAGE_ENDINGS)
-    if output and report and _one_file(output, report):
-        raise InputError(f"--output {output} and --report {report} are one file. Name two.")
+    _check_destinations(output, report, chart)
+    if known := question.recall():
+        with ExitStack() as deliveries:
+            deliveries.callback(_print, known.text, known.notes)
+            for path in known.files:
+                deliveries.callback(known.write, path)
+        return known.status
+
     with reserving(filter(None, (output, report))):
         result = getattr(crudecast, request.command)(**given)
+    printed = []
 
     def answer() -> None:
-        text = _text(result, form, screen).rstrip("\n")
-        _print(text, result.notes)
-        question.remember(Answer(text, result.notes, result.exit_status), result.inputs)
+        printed.append(_text(result, form, screen).rstrip("\n"))
+        _print(printed[0], result.notes)
 
     # Each runs even if another fails. The last added goes first, so no file waits on a pager.
-    with ExitStack() as deliveries:
+    with recording() as written, ExitStack() as deliveries:
         deliveries.callback(answer)
         if report:
             deliveries.callback(result.report, report)
         if output:
             deliveries.callback(result.save, output, chart)
+    question.remember(Answer.of(result, printed[0], written))
     return result.exit_status
+
+
+def _check_destinations(output: str | None, report: str | None, chart: str | None) -> None:
+    check_chart(chart, output)
+    if output:
+        check_destination(output)
+    if report:
+        check_destination(report, PAGE_ENDINGS)
+    if output and report and _one_file(output, report):
+        raise InputError(f"--output {output} and --report {report} are one file. Name two.")
 
 
 def _one_file(first: str, second: str) -> bool:

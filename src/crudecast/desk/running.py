@@ -33,7 +33,7 @@ from crudecast.feeds.sources.sharing import sharing_sources
 from crudecast.market.history import History
 from crudecast.notes import About, Note
 from crudecast.redaction import redacted
-from crudecast.report.files import PAGE_ENDINGS, check_destination
+from crudecast.report.destinations import PAGE_ENDINGS, check_destination
 
 
 @dataclass

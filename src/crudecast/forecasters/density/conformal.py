@@ -207,7 +207,7 @@ def _read_off(tables: Floats, asked: Floats, tails: Floats) -> Floats:
 @njit(cache=True, nogil=True, inline="always")
 def _along(x: float, rising: Floats, values: Floats) -> float:
     """As ``numpy.interp`` at one point, for which Numba's own makes several arrays."""
-    above = np.searchsorted(rising, x, side="right")
+    above = int(np.searchsorted(rising, x, side="right"))
     if above == 0 or above == len(rising):
         return values[min(above, len(rising) - 1)]
     slope = (values[above] - values[above - 1]) / (rising[above] - rising[above - 1])
