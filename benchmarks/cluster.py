@@ -6,8 +6,11 @@ an outcome of the right size. The client, the scheduler and all that they send a
 Usage: python -m benchmarks.cluster [real] [simulated]
 """
 
+import os
 import sys
 import time
+from itertools import product
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -38,7 +41,7 @@ def tasks_of(prices):
 
     Task.run = timed
     for _ in ("warm up", "measure"):
-        backtest(prices, jobs=1)
+        backtest(prices, jobs=1, no_cache=True)
     Task.run = run
     return found
 
@@ -55,17 +58,18 @@ def replay(tasks):
 
 
 def backtest(prices, **options):
-    crudecast.backtest(prices, start=DAYS[-CUTOFFS], horizon=HORIZON, no_cache=True, **options)
+    crudecast.backtest(prices, start=DAYS[-CUTOFFS], horizon=HORIZON, progress=False, **options)
 
 
-def through_cluster(table, tasks, kind):
+def through_cluster(table, tasks, kind, no_cache):
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": THREADS[kind]}
     with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
         if kind == "simulated":
             client.run(replay, tasks)
         wall, own = time.perf_counter(), time.process_time()
-        backtest(table, scheduler=client)
-        return time.perf_counter() - wall, time.process_time() - own
+        with TemporaryDirectory() as os.environ["CRUDECAST_CACHE"]:
+            backtest(table, scheduler=client, no_cache=no_cache)
+            return time.perf_counter() - wall, time.process_time() - own
 
 
 def main():
@@ -78,10 +82,10 @@ def main():
     print(f"{SERIES * len(times):,} tasks take {work:.0f} s on one core.", end=" ")
     print(f"Their median is {np.median(times):.3f} s, and the largest {times.max():.2f} s.\n")
     rows = []
-    for kind in sys.argv[1:] or THREADS:
-        wall, own = through_cluster(table.reset_index(), tasks, kind)
+    for kind, cache in product(sys.argv[1:] or THREADS, ("none", "written")):
+        wall, own = through_cluster(table.reset_index(), tasks, kind, cache == "none")
         figures = {"s": wall, "client and scheduler, s": own, "times one core": work / wall}
-        rows.append({"cores": f"{2 * THREADS[kind]}, {kind}"} | figures)
+        rows.append({"cores": f"{2 * THREADS[kind]}, {kind}", "cache": cache} | figures)
     print_table(rows)
 
 

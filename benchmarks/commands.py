@@ -127,6 +127,7 @@ def rivals(folder):
     """On one core: `auto` against GARCH, and cached forecasts against importing pandas."""
     prices, start = sys.argv[-1], "2017-01-01"
     today = ["forecast", prices, "--jobs", 1]
+    saved = ["--output", folder / "forecast.csv"]
     command(folder, *today)  # This compiles the kernels, and fills the cache.
     jobs = {
         "auto's backtest": cold("backtest", prices, "--start", start, "--jobs", 1),
@@ -136,6 +137,7 @@ def rivals(folder):
     compare("GJR-GARCH's backtest", garch, jobs)
     jobs = {
         "the same forecast again": min(command(folder, *today) for _ in range(4)),
+        "again, with --output": min(command(folder, *today, *saved) for _ in range(4)),
         "with another level": min(command(folder, *today, "--level", n) for n in (50, 60, 70)),
     }
     compare(

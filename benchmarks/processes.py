@@ -19,6 +19,7 @@ class Finished(NamedTuple):
 def timed(words, cache) -> Finished:
     """Run Python with a given cache: its wall time, and its peak memory with its workers'."""
     environment = os.environ | {"CRUDECAST_CACHE": str(cache)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     started, peak = time.perf_counter(), 0
     with subprocess.Popen(
         [sys.executable, *map(str, words)],

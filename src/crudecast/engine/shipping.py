@@ -3,7 +3,8 @@
 import io
 import pickle
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -34,26 +35,32 @@ class _Shipper(cloudpickle.Pickler):
         return self._reductions.get(id(value)) or super().reducer_override(value)
 
 
+class _View(NamedTuple):
+    """A column, and the addresses that it spans within the array that it was cut from."""
+
+    whole: tuple[int, int]
+    low: int
+    high: int
+    column: np.ndarray
+
+
 def _reductions(batch: Sequence[Task]) -> dict[int, tuple]:
     """Say how to rebuild each column, by its ``id``, from fewer bytes than its own."""
     found: dict[int, tuple] = {}
     views = []
     for column in _columns(batch):
         if column.ndim == 1 and column.flags.c_contiguous:
-            views.append((id(column.base), column.dtype.num, *byte_bounds(column), column))
+            views.append(_View((id(column.base), column.dtype.num), *byte_bounds(column), column))
         elif column.ndim > 1 and len(column):
             # The rows of a needed model are NaN before its record begins.
             first = int(np.isnan(column).reshape(len(column), -1).all(axis=1).argmin())
             found[id(column)] = _padded, (column[first:], first)
-    views.sort(key=lambda view: view[:4])
     for run in _overlapping(views):
-        start, end, size = run[0][2], run[0][2], run[0][4].itemsize
-        pieces = []
-        for *_, low, high, column in run:
-            pieces.append(column[(end - low) // size :])
-            end = max(end, high)
-        stretch = np.concatenate(pieces)
-        for *_, low, high, column in run:
+        start, size = run[0].low, run[0].column.itemsize
+        covered = accumulate((view.high for view in run), max, initial=start)
+        news = zip(run, covered, strict=False)
+        stretch = np.concatenate([view.column[(end - view.low) // size :] for view, end in news])
+        for _, low, high, column in run:
             found[id(column)] = _part, (stretch, (low - start) // size, (high - start) // size)
     return found
 
@@ -64,18 +71,17 @@ def _columns(batch: Sequence[Task]) -> Iterator[np.ndarray]:
             yield from (history.dates, *history.columns.values())
 
 
-def _overlapping(views: list[tuple]) -> Iterator[list[tuple]]:
-    """Group views, in order, that cover one unbroken stretch of one array."""
-    run: list[tuple] = []
+def _overlapping(views: list[_View]) -> list[list[_View]]:
+    """Group the views that cover one unbroken stretch of one array, in order."""
+    runs: list[list[_View]] = []
     end = 0
-    for view in views:
-        if run and (view[:2] != run[0][:2] or view[2] >= end):
-            yield run
-            run, end = [], 0
-        run.append(view)
-        end = max(end, view[3])
-    if run:
-        yield run
+    for view in sorted(views, key=lambda view: (view.whole, view.low)):
+        if not runs or view.whole != runs[-1][0].whole or view.low >= end:
+            runs.append([])
+            end = 0
+        runs[-1].append(view)
+        end = max(end, view.high)
+    return runs
 
 
 def _part(stretch: np.ndarray, start: int, stop: int) -> np.ndarray:
