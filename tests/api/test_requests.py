@@ -67,10 +67,10 @@ def requests(tmp_path, monkeypatch):
     return seen
 
 
-def typed(line):
-    printed = CliRunner().invoke(app, [*shlex.split(line), "--output", "typed.csv"])
+def typed(line, output="typed.csv"):
+    printed = CliRunner().invoke(app, [*shlex.split(line), "--output", output])
     assert printed.exit_code == 0, printed.stderr
-    return Path("typed.csv").read_text()
+    return Path(output).read_text()
 
 
 @pytest.mark.parametrize("line", QUESTIONS, ids=lambda line: line.split()[0])
@@ -78,7 +78,7 @@ def test_the_command_the_library_and_provenance_make_one_request(requests, line)
     result = getattr(crudecast, line.split()[0])("p.csv", **QUESTIONS[line])
     result.save("called.csv")
     repeat = result.provenance["Command"].removeprefix("crudecast ")
-    assert typed(line) == typed(repeat) == Path("called.csv").read_text()
+    assert typed(line) == typed(repeat, "again.csv") == Path("called.csv").read_text()
     called, first, again = ((type(each), vars(each)) for each in requests)
     assert called == first == again
     with pytest.raises(FrozenInstanceError):

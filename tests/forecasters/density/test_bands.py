@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import gaussian_kde
 
 import crudecast
-from crudecast.forecasters.density.conformal import _GRID, _adapted
+from crudecast.forecasters.density.conformal import _GRID, _adapted, _ranks, _read_off
 from crudecast.forecasters.density.mxq import conformal_margins
 from crudecast.forecasters.density.resampled import bootstrap_quantiles, kde_quantiles
 from tests.markets import QUIET, lead_and_follower, walk_prices
@@ -32,24 +32,19 @@ def test_conformal_margins_take_the_textbook_rank():
 
 def test_too_many_breaches_push_the_bounds_out():
     wanted, too_wide = np.array([0.05, 0.95]), np.clip(RNG.normal(0.5, 0.5, 500), 0, 1)
-    [[low, high]] = _adapted(wanted[None], too_wide[None], _GRID[None], wanted, 0.004)
+    [[low, high]] = _adapted(too_wide[None], wanted, 0.004)
     assert low < 0.03 < 0.97 < high
 
 
-def test_adaptation_is_gibbs_and_candes_recursion_and_resumes_exactly():
-    wanted, scores = np.array([0.1, 0.6, 0.995]), RNG.standard_t(3, (2, 300))
+def test_ranks_and_quantiles_are_read_off_a_table_as_numpy_would():
+    tables = np.sort(RNG.normal(size=(2, len(_GRID))).round(1))
+    scores, shares = RNG.standard_t(2, (2, 300)).round(2), RNG.uniform(-0.1, 1.1, (2, 300))
     scores[:, ::7] = np.nan
-    tables = np.sort(RNG.normal(size=(2, len(_GRID))).round(2))
-    start = np.tile(wanted, (2, 1))
-    expected = start.copy()
-    for step, asked in enumerate(expected):
-        gain = 0.01 / (step + 1) * np.sqrt(wanted * (1 - wanted)) * [1, 1, 7.5]
-        for score in scores[step][np.isfinite(scores[step])]:
-            asked += gain * (wanted - (np.interp(score, tables[step], _GRID) < asked))
-    whole = _adapted(start, scores, tables, wanted, 0.01)
-    assert whole == pytest.approx(expected, abs=1e-12)
-    half = _adapted(start, scores[:, :100].copy(), tables, wanted, 0.01)
-    assert (_adapted(half, scores[:, 100:].copy(), tables, wanted, 0.01) == whole).all()
+    for step, table in enumerate(tables):
+        expected = np.interp(scores[step], table, _GRID)
+        assert _ranks(scores, tables)[step] == pytest.approx(expected, nan_ok=True)
+        expected = np.interp(shares[step], _GRID, table)
+        assert _read_off(tables, shares)[step] == pytest.approx(expected)
 
 
 def clustered(rows, seed=0):

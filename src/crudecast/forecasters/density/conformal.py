@@ -39,13 +39,13 @@ class ConformalFit(Fit):
     """The volatility model, and each step's quantiles of scores.
 
     Attributes:
-        asked: The probabilities, (horizon, tails), to which the outcomes that were all known by
-            ``date`` had moved the wanted ones.
+        ranks: Those of the newest scores among the ``quantiles``, (horizon, rows), as far as their
+            outcomes were all known by ``date``.
     """
 
     volatility: EventVolatility
     quantiles: Floats
-    asked: Floats
+    ranks: Floats
     date: np.datetime64
 
 
@@ -83,11 +83,10 @@ class Conformal(Bands):
         forecasts = centres(history)
         scores, _ = _scores(history, forecasts, moves, _departs(history, forecasts))
         tables = np.array([_quantile_table(z, step) for step, z in enumerate(scores.T, 1)])
-        start, settled = np.tile(TAILS, (job.horizon, 1)), scores[-MEMORY : -job.horizon]
         return ConformalFit(
             volatility=volatility,
             quantiles=tables,
-            asked=_adapted(start, settled.T.copy(), tables, TAILS, self.adaptation),
+            ranks=_ranks(scores[-MEMORY : -job.horizon].T.copy(), tables),
             date=history.dates[-1],
             drivers=volatility.regression.implied,
         )
@@ -111,8 +110,10 @@ class Conformal(Bands):
             forecasts = forecasts[-rows:]
         moves = fit.volatility.expected_moves(recent, len(recent) - len(forecasts))
         scores, expected = _scores(recent, forecasts, moves, departs)
-        asked = _adapted(fit.asked, scores[-rows:].T.copy(), fit.quantiles, TAILS, self.adaptation)
-        return _read_off(fit.quantiles, asked, TAILS) * expected[-1][:, None]
+        ranks = [fit.ranks[:, rows - MEMORY :]] if rows < MEMORY else []
+        ranks.append(_ranks(scores[-rows:].T.copy(), fit.quantiles))
+        asked = _adapted(np.concatenate(ranks, axis=1), TAILS, self.adaptation)
+        return _read_off(fit.quantiles, asked) * expected[-1][:, None]
 
 
 def _departs(history: History, forecasts: Floats) -> bool:
@@ -171,35 +172,41 @@ def _quantile_table(scores: Floats, step: int) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _adapted(start: Floats, scores: Floats, tables: Floats, wanted: Floats, rate: float) -> Floats:
-    """Gibbs and Candes (2021): move each probability against its recent excess of breaches.
+def _ranks(scores: Floats, tables: Floats) -> Floats:
+    """Where each of (horizon, rows) falls in its step's table."""
+    ranks = np.full(scores.shape, np.nan)
+    for step in range(len(scores)):
+        for row, score in enumerate(scores[step]):
+            if not np.isnan(score):
+                ranks[step, row] = _along(score, tables[step], _GRID)
+    return ranks
 
-    Args:
-        start: The probabilities before these scores: (horizon, tails).
-        scores: (horizon, rows), each ranked in its step's table.
-    """
-    asked, gains = start.copy(), np.empty(len(wanted))
-    for step in range(len(asked)):
-        own = asked[step]
+
+@njit(cache=True, nogil=True)
+def _adapted(ranks: Floats, wanted: Floats, rate: float) -> Floats:
+    """Gibbs and Candes (2021): move each probability against its recent excess of breaches."""
+    adapted, gains = np.empty((len(ranks), len(wanted))), np.empty(len(wanted))
+    for step in range(len(ranks)):
+        asked = wanted.copy()
         for i, share in enumerate(wanted):
             # Beyond 2% a window holds only a handful of breaches, so each has to count for more.
             boost = 7.5 if abs(share - 0.5) > 0.48 else 1.0
             gains[i] = rate / (step + 1) * np.sqrt(share * (1 - share)) * boost
-        for score in scores[step]:
-            if not np.isnan(score):
-                rank = _along(score, tables[step], _GRID)
-                for i in range(len(own)):
-                    own[i] += gains[i] * (wanted[i] - (rank < own[i]))
-    return asked
+        for rank in ranks[step]:
+            if not np.isnan(rank):
+                for i in range(len(asked)):  # A cast from bool would not be vectorised.
+                    asked[i] += gains[i] * (wanted[i] - (1.0 if rank < asked[i] else 0.0))
+        for i, share in enumerate(wanted):
+            adapted[step, i] = min(max(asked[i], share / 4), 1 - (1 - share) / 4)
+    return adapted
 
 
 @njit(cache=True, nogil=True)
-def _read_off(tables: Floats, asked: Floats, tails: Floats) -> Floats:
-    """Give each step's quantiles, with no tail cut to under a quarter of what is wanted."""
+def _read_off(tables: Floats, asked: Floats) -> Floats:
+    """Give each step's quantiles at its own probabilities."""
     found = np.empty_like(asked)
     for step in range(len(asked)):
-        for i, wanted in enumerate(tails):
-            share = min(max(asked[step, i], wanted / 4), 1 - (1 - wanted) / 4)
+        for i, share in enumerate(asked[step]):
             found[step, i] = _along(share, _GRID, tables[step])
     return found
 
