@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from crudecast.arrays import Floats
 from crudecast.errors import InputError
 from crudecast.signal.inputs import real_setting, unit_series, whole_setting
-from crudecast.signal.sifting import add_first_modes
+from crudecast.signal.sifting import add_first_modes, take_modes
 
 MAX_TRIALS = 10_000
 MAX_SIFTS = 1_000
@@ -96,22 +96,24 @@ def _noises(length: int, pairs: int, sifts: int, seed: int) -> Iterable[Floats]:
 
 @lru_cache(maxsize=REMEMBERED_ENTRIES)
 def _remembered_noises(length: int, pairs: int, sifts: int, seed: int) -> Iterable[Floats]:
-    return tuple(_make_noises(length, pairs, sifts, seed))
+    noises = np.empty((_mode_count(length), pairs, length))
+    for index, noise in enumerate(_make_noises(length, pairs, sifts, seed)):
+        noises[index] = noise
+    return noises
 
 
 def _make_noises(length: int, pairs: int, sifts: int, seed: int) -> Iterator[Floats]:
     """Yield white noise of shape (pairs, length), then its modes scaled to unit deviation.
 
-    Sifting is odd, E(-w) = -E(w), so one noise of each pair is enough.
+    Sifting is odd, E(-w) = -E(w), so one noise of each pair is enough. Each array is valid only
+    until the next is asked for, because fresh memory is slow to touch.
     """
     left = np.random.default_rng(seed).standard_normal((pairs, length))
+    modes = np.empty_like(left)
     if _mode_count(length):
-        yield left.copy()
+        yield left
     for _ in range(1, _mode_count(length)):
-        modes = np.zeros_like(left)
+        modes.fill(0)
         add_first_modes(np.zeros(length), left, 1.0, pairs, sifts, modes)
-        left -= modes
-        # A mode's mean is small, so nothing cancels, and `std` would take five times as long.
-        variance = np.einsum("ij,ij->i", modes, modes) / length - modes.mean(axis=1) ** 2
-        modes *= np.where(variance > 0, variance, np.inf)[:, None] ** -0.5
+        take_modes(left, modes)
         yield modes

@@ -2,36 +2,49 @@
 
 An envelope is the natural cubic spline through the peaks, or the troughs, and both ends. Solving
 for a spline is a recurrence, so vectors cannot run along one series. Eight series are sifted
-together instead, one to a lane of the tables that ``knots`` lays out. Between one row and the
-next, the envelopes' mean is a single cubic.
+together instead, one to a lane of the tables that ``knots`` lays out.
+
+A spline's curve is its second derivative, and its twist is the third, taken leftwards. Only the
+twist jumps at a knot, so three running sums carry the envelopes from each sample to the one before.
 """
 
+import numpy as np
 from numba import njit
 
 from crudecast.arrays import Floats
-from crudecast.signal.knots import NEIGHBOUR, ROW, WORD, Knots, empty_knots, find_knots, unsigned
+from crudecast.signal.knots import (
+    NEIGHBOUR,
+    ROW,
+    WORD,
+    Knots,
+    empty_knots,
+    find_knots,
+    mark_moves,
+    unsigned,
+)
 from crudecast.signal.vectors import (
     LANES,
+    Vector,
     aligned_empty,
-    allocating,
+    aligned_zeros,
+    gather,
+    gather_whole,
     inlined,
     lane_numbers,
     load,
     load_whole,
+    load_words,
+    scatter,
+    shifted,
     spread,
     store,
-    store_half,
-    where_less,
+    where_top,
 )
 
-# For each row, `system` holds these four vectors, and `cubics` the four terms of a cubic.
-CURVE, RATIO, CHORD, PER_WIDTH = range(0, 4 * LANES, LANES)
-# The rows whose cubics are worked out before any is subtracted. They fit in the nearest cache.
-BLOCK = 32 * ROW
-# Writing more samples than this in vain costs more than a mispredicted branch.
-MOST_SURPLUS = 48
-# The floats in a page of memory.
-PAGE = 512
+# Added to a divisor, it changes no other and turns the padding's 0 / 0 into 0.
+TINY = 1e-30
+# The table of curves is in this unit, which spares the solver two multiplications.
+CURVE_UNIT = 6 * ROW**2
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -49,163 +62,142 @@ def add_first_modes(
         totals: Shape (rows, n). Trial t's mode is added to row t % rows.
     """
     length, pairs = base.size, len(noises)
-    series, sifted = _buffers(length)
-    stride, knots = series.size // LANES, empty_knots(length)
-    system, cubics = aligned_empty(4 * knots.values.size), aligned_empty(4 * BLOCK)
+    knots = empty_knots(length)
+    size = knots.values.size
+    series, twists = aligned_zeros(size), aligned_empty(size)
+    curves, ratios = aligned_empty(size), aligned_empty(size)
+    origins, factors, fewest = np.empty(LANES, np.int32), np.empty(LANES), np.empty(LANES, np.int64)
+    noise, last_word = noises.reshape(-1), (length - 1) // WORD * WORD
 
-    end = 0
     for first in range(0, trials, LANES):
-        lanes = min(LANES, trials - first)
-        for lane in range(lanes):
-            trial, copy = first + lane, series[lane * stride :]
-            factor, noise = amplitude if trial < pairs else -amplitude, noises[trial % pairs]
-            for i in range(length):
-                copy[i] = base[i] + factor * noise[i]
-        for _ in range(sifts):
-            end = find_knots(series, length, lanes, end, knots)
-            _eliminate(knots, end, system)
-            _subtract_mean(knots, end, system, cubics, series, length, lanes, sifted)
-            series, sifted = sifted, series
-        for lane in range(lanes):
-            mode, running = series[lane * stride :], totals[(first + lane) % len(totals)]
-            for i in range(length):
-                running[i] += mode[i]
+        for lane in range(LANES):
+            trial = first + lane
+            origins[lane], fewest[lane] = trial % pairs * length, length
+            factors[lane] = amplitude if trial < pairs else -amplitude
+        for i in range(length):
+            store(series, i * ROW, base[i] + load(factors, 0) * gather(noise, i, origins, 0))
+        for start in range(0, length, WORD):
+            mark_moves(series, length, start, knots)
+        for sift in range(1, sifts + 1):
+            end = find_knots(series, length, knots)
+            for lane in range(LANES):
+                fewest[lane] = min(fewest[lane], knots.counts[lane])
+            _eliminate(knots, end, curves, ratios)
+            _substitute(knots, end, curves, ratios, twists)
+            for start in range(last_word, -1, -WORD):
+                _subtract_mean(knots, curves, twists, series, length, start)
+                if sift < sifts:
+                    mark_moves(series, length, start, knots)
+        for start in range(0, length, WORD):
+            for lane in range(min(LANES, trials - first)):
+                if fewest[lane] >= 2:
+                    running = totals[(first + lane) % len(totals)]
+                    for i in range(unsigned(start), unsigned(min(start + WORD, length))):
+                        running[i] += series[i * unsigned(ROW) + unsigned(lane)]
 
 
-@allocating
-def _buffers(length: int) -> tuple[Floats, Floats]:
-    """Room for eight series, twice. Whole words are read, and vectors written, past their ends."""
-    stride = (length // WORD + 2) * WORD + LANES
-    # Processors confuse addresses that are whole pages apart, and would make reads wait for writes.
-    apart = (LANES * stride // PAGE + 1) * PAGE + PAGE // 2
-    both = aligned_empty(apart + LANES * stride)
-    for i in range(both.size):
-        both[i] = i  # Not zeros, because flat stretches are slower to search.
-    return both[: LANES * stride], both[apart:]
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+def take_modes(left: Floats, modes: Floats) -> None:
+    """Subtract the modes from what is left, then scale each that varies to unit deviation."""
+    rows, length = modes.shape
+    for row in range(rows):
+        total = squares = 0.0
+        for i in range(length):
+            value = modes[row, i]
+            left[row, i] -= value
+            total, squares = total + value, squares + value * value
+        # A mode's mean is small, so nothing cancels.
+        variance = squares / length - (total / length) ** 2
+        scale = 1 / np.sqrt(variance) if variance > 0 else 0.0
+        for i in range(length):
+            modes[row, i] *= scale
 
 
 @inlined
-def _eliminate(knots: Knots, end: int, system: Floats) -> None:
-    """Reduce the splines' tridiagonal systems, from the right (the Thomas algorithm).
+def _eliminate(knots: Knots, end: int, curves: Floats, ratios: Floats) -> None:
+    """Reduce the splines' tridiagonal systems, from the left (the Thomas algorithm).
 
-    With c a sixth of the second derivative at a knot, and the widths and slopes of the chords to
-    the knots before and after it,
+    With c the curve at a knot, and the widths and slopes of the chords before and after it,
 
-        before * c[-1] + 2 * (before + after) * c + after * c[+1] = chord[+1] - chord.
+        before * c[-1] + 2 * (before + after) * c + after * c[+1] = 6 * (slope[+1] - slope).
 
-    This leaves c = curve - ratio * c[-1]. The splines are of half the values, so that their sum is
-    the envelopes' mean.
+    Multiplied by both widths, this needs no division for the slopes, and gives c = 0 at a spline's
+    end and in the padding. It is left as c = curve - ratio * c[+1].
     """
     positions, values = knots.positions, knots.values
-    # These rows lie outside the recurrence, but are read by it.
-    for row in 0, ROW, end + 2 * NEIGHBOUR, end + 2 * NEIGHBOUR + ROW:
-        store(system, 4 * row + CURVE, 0.0)
-        store(system, 4 * row + CHORD, 0.0)
-    ratio = other_ratio = spread(0.0)
-    for row in range(end + NEIGHBOUR + ROW, ROW, -ROW):
-        here, ahead = 4 * row, 4 * (row + NEIGHBOUR)
-        position = load_whole(positions, row)
-        after = load_whole(positions, row + NEIGHBOUR) - position
-        before = position - load_whole(positions, row - NEIGHBOUR)
-        before = where_less(before, 1.0, 1.0, before)
-        pivot = 2.0 * (before + after) - after * ratio
-        per_width = 1.0 / before
-        # A natural spline has c = 0 at its end, and so has the padding.
-        per_pivot = where_less(0.0, after, 1.0, 0.0) / pivot
-        chord = 0.5 * (load(values, row) - load(values, row - NEIGHBOUR)) * per_width
-        bend = load(system, ahead + CHORD) - chord - after * load(system, ahead + CURVE)
-        ratio, other_ratio = other_ratio, before * per_pivot
-        store(system, here + CURVE, bend * per_pivot)
-        store(system, here + RATIO, other_ratio)
-        store(system, here + CHORD, chord)
-        store(system, here + PER_WIDTH, per_width)
+    ratio = other_ratio = curve = other_curve = spread(0.0)
+    for row in 0, ROW:
+        store(curves, row, 0.0)
+        store(ratios, row, 0.0)
+    for row in range(NEIGHBOUR, end + NEIGHBOUR, ROW):
+        behind, ahead = row - NEIGHBOUR, row + NEIGHBOUR
+        position, value = load_whole(positions, row), load(values, row)
+        before = position - load_whole(positions, behind)
+        after = load_whole(positions, ahead) - position
+        left, right = before * (before * after), after * (before * after)
+        bend = (load(values, ahead) - value) * before - (value - load(values, behind)) * after
+        per_pivot = 1.0 / (2.0 * (left + right) + TINY - left * ratio)
+        ratio, other_ratio = other_ratio, right * per_pivot
+        curve, other_curve = other_curve, (bend - left * curve) * per_pivot
+        store(curves, row, other_curve)
+        store(ratios, row, other_ratio)
+
+
+@inlined
+def _substitute(knots: Knots, end: int, curves: Floats, ratios: Floats, twists: Floats) -> None:
+    """Finish the curves from the right. At each knot's position, leave both envelopes' twist."""
+    curve = other_curve = other_twist = spread(0.0)
+    for row in range(end + ROW, ROW, -ROW):
+        behind = row - NEIGHBOUR
+        new = load(curves, behind) - load(ratios, behind) * curve
+        store(curves, behind, new)
+        width = load_whole(knots.positions, row) - load_whole(knots.positions, behind)
+        twist = (new - curve) / (width * (1 / ROW / CURVE_UNIT) + TINY)
+        scatter(twists, 0, knots.positions, row, twist + other_twist)
+        curve, other_curve, other_twist = other_curve, new, twist
 
 
 @inlined
 def _subtract_mean(
-    knots: Knots,
-    end: int,
-    system: Floats,
-    cubics: Floats,
-    series: Floats,
-    length: int,
-    lanes: int,
-    sifted: Floats,
+    knots: Knots, curves: Floats, twists: Floats, series: Floats, length: int, start: int
 ) -> None:
-    """Finish the splines from the left, and write the series less their mean into `sifted`."""
-    positions, values = knots.positions, knots.values
-    # Few stretches between two rows are longer than this.
-    usual = min(int(1.7 * length * ROW / end), MOST_SURPLUS)
-    other_slope = other_twist = spread(0.0)
-    for first in range(0, end + ROW, BLOCK):
-        last = min(first + BLOCK, end + ROW)
-        for row in range(first, last, ROW):
-            # This row's spline, to its next knot: value / 2 + slope t + 3 curve t^2 + twist t^3.
-            ahead, prior = 4 * (row + NEIGHBOUR), max(row - ROW, 0)
-            start, curve = load_whole(positions, row), load(system, 4 * row + CURVE)
-            next_curve = load(system, ahead + CURVE) - load(system, ahead + RATIO) * curve
-            store(system, ahead + CURVE, next_curve)
-            width = load_whole(positions, row + NEIGHBOUR) - start
-            slope = load(system, ahead + CHORD) - width * (2.0 * curve + next_curve)
-            twist = (next_curve - curve) * load(system, ahead + PER_WIDTH)
+    """Subtract the envelopes' mean from the word that begins at sample `start`.
 
-            # Add the other spline's cubic, moved to the same origin by Horner's scheme.
-            gap, other_curve = start - load_whole(positions, prior), load(system, 4 * prior + CURVE)
-            moved = gap * other_twist
-            c1 = 3.0 * other_curve + moved
-            b1 = other_slope + gap * c1
-            c2 = c1 + moved
-            at = 4 * (row - first)
-            store(cubics, at, 0.5 * (load(values, row) + load(values, prior)) + gap * b1)
-            store(cubics, at + LANES, slope + (b1 + gap * c2))
-            store(cubics, at + 2 * LANES, 3.0 * curve + (c2 + moved))
-            store(cubics, at + 3 * LANES, twist + other_twist)
-            other_slope, other_twist = slope, twist
-        for lane in range(lanes):
-            # The fastest modes turn every sample or two, and there half a vector is enough.
-            if usual <= LANES // 2:
-                _subtract_cubics(knots, first, last, lane, cubics, series, sifted, 0, True)
-            else:
-                _subtract_cubics(knots, first, last, lane, cubics, series, sifted, usual, False)
+    The sums start afresh in each word, so that their rounding cannot build up. `level` is the
+    envelopes' sum less a sixth of its curve: the second difference of that is exactly the curve.
+    """
+    word, last = start // WORD * ROW, min(start + WORD, length) - 1
+    one = _derivatives(knots, curves, word, 0, last)
+    other = _derivatives(knots, curves, word, ROW, last)
+    curve, twist = one[2] + other[2], one[3] + other[3]
+    level, step = one[0] + other[0] - (1 / 6) * curve, one[1] + other[1] + 0.5 * curve
+    turns = shifted(load_words(knots.turns, word), start + WORD - 1 - last)
+    for row in range(last * ROW, (start - 1) * ROW, -ROW):
+        store(series, row, load(series, row) - 0.5 * level - (1 / 12) * curve)
+        twist, turns = where_top(turns, load(twists, row), twist), shifted(turns, 1)
+        level, curve = level + step, curve + twist
+        step += curve
 
 
 @inlined
-def _subtract_cubics(
-    knots: Knots,
-    first: int,
-    last: int,
-    lane: int,
-    cubics: Floats,
-    series: Floats,
-    sifted: Floats,
-    usual: int,
-    by_halves: bool,
-) -> None:
-    """Write one series, less its cubics, from the knot of row `first` to that of `last`.
+def _derivatives(
+    knots: Knots, curves: Floats, word: int, near: int, sample: int
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """An envelope's value, slope, curve and twist at a word's last sample, leftwards.
 
-    Each stretch is written as whole vectors, and at least at the `usual` length. What spills past
-    its end is overwritten by the next, which costs less than stopping at the right sample.
+    Args:
+        near: 0 for the envelope of the first knot after the word's turns, or ROW for the other.
     """
-    origin = lane * (series.size // LANES)
-    step = LANES // 2 if by_halves else LANES
-    knot, term = first + lane, lane
-    stop = origin + knots.positions[unsigned(knot)]
-    while knot < last:
-        knot += ROW
-        at, stop = stop, origin + knots.positions[unsigned(knot)]
-        a, b = spread(cubics[unsigned(term)]), spread(cubics[unsigned(term + LANES)])
-        c, d = (
-            spread(cubics[unsigned(term + 2 * LANES)]),
-            spread(cubics[unsigned(term + 3 * LANES)]),
-        )
-        term += 4 * ROW
-        t, limit = lane_numbers(), stop if by_halves else max(stop, at + usual)
-        while True:
-            left = load(series, at) - a - t * (b + t * (c + t * d))
-            if by_halves:
-                store_half(sifted, at, left)
-            else:
-                store(sifted, at, left)
-            at, t = at + step, t + step
-            if at >= limit:
-                break
+    at, far = knots.following, near - NEIGHBOUR
+    position = gather_whole(knots.positions, near, at, word)
+    width = (position - gather_whole(knots.positions, far, at, word)) * (1 / ROW)
+    t, per_width = (position - lane_numbers()) * (1 / ROW) - sample, 1.0 / width
+    value = gather(knots.values, near, at, word)
+    chord = (gather(knots.values, far, at, word) - value) * per_width
+    curve = CURVE_UNIT * gather(curves, near, at, word)
+    far_curve = CURVE_UNIT * gather(curves, far, at, word)
+    slope = chord - (1 / 6) * width * (2.0 * curve + far_curve)
+    twist = (far_curve - curve) * per_width
+    new_curve = curve + t * twist
+    new_value = value + t * (slope + (1 / 6) * t * (2.0 * curve + new_curve))
+    return new_value, slope + 0.5 * t * (curve + new_curve), new_curve, twist

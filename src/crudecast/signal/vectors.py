@@ -7,7 +7,7 @@ here names a processor, and the order of arithmetic never depends on an address,
 bit for bit on one machine.
 
 Vectors take `+`, `-`, `*` and `/`, lane by lane. A number given in place of one fills every lane.
-Only compiled code can use them.
+`Words` hold 64 bits for each lane. Only compiled code can use either.
 
 Numba's disk cache watches a kernel's own file alone. After editing this one or `knots.py`, delete
 the `__pycache__` folder beside it.
@@ -29,10 +29,12 @@ from crudecast.arrays import Floats
 LANES = 8
 # These exist only while Numba compiles, so a type checker can know nothing of them.
 Vector: TypeAlias = Any
+Words: TypeAlias = Any
 Code: TypeAlias = Any
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_LONGS = ir.VectorType(ir.IntType(64), LANES)
 
 # Python never calls a kernel's steps, so no wrappers need compiling for them.
 _STEP: Code = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -51,17 +53,23 @@ class _VectorType(types.Type):
         return Conversion.safe if isinstance(other, types.Number) else None
 
 
+class _WordsType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="crudecast.Words")
+
+
 extending.register_model(_VectorType)(partial(extending.models.PrimitiveModel, be_type=_DOUBLES))
-_VECTOR = _VectorType()
+extending.register_model(_WordsType)(partial(extending.models.PrimitiveModel, be_type=_LONGS))
+_VECTOR, _WORDS = _VectorType(), _WordsType()
 _ARRAY = types.float64[::1]
 _WHOLES = types.int32[::1]
+_CONSTANTS = _WHOLES.copy(readonly=True)
+_BITS = types.uint64[::1]
 
 
 @extending.lower_cast(types.Number, _VectorType)
 def _fill_lanes(context: Code, builder: Code, kind: Code, _: Code, value: Code) -> Code:
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_DOUBLES(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, _lane_list([0] * LANES))
+    return _repeated(builder, context.cast(builder, value, kind, types.float64))
 
 
 def _intrinsic(signature: Code) -> Callable[[Callable], Callable[..., Any]]:
@@ -121,11 +129,34 @@ def store(builder: Code, array: Code, start: Code, vector: Code) -> None:
     builder.store(vector, _address(builder, array, start, _DOUBLES), align=8)
 
 
-@_intrinsic(types.none(_ARRAY, types.intp, _VECTOR))
-def store_half(builder: Code, array: Code, start: Code, vector: Code) -> None:
-    """Like `store`, for the first four lanes. LLVM then skips the work on the others."""
-    half = builder.shuffle_vector(vector, vector, _lane_list(range(LANES // 2)))
-    builder.store(half, _address(builder, array, start, half.type), align=8)
+@_intrinsic(types.none(_WHOLES, types.intp, _CONSTANTS, types.intp, types.int32))
+def copy_plus(builder: Code, to: Code, at: Code, source: Code, start: Code, plus: Code) -> None:
+    """Set `to[at : at + 8] = source[start : start + 8] + plus`, in 32-bit integers."""
+    wholes = builder.load(_address(builder, source, start, _INTEGERS), align=4)
+    sums = builder.add(wholes, _repeated(builder, plus))
+    builder.store(sums, _address(builder, to, at, _INTEGERS), align=4)
+
+
+@_intrinsic(_VECTOR(_ARRAY, types.intp, _WHOLES, types.intp))
+def gather(builder: Code, array: Code, offset: Code, indices: Code, start: Code) -> Code:
+    """Read `array[offset + indices[start : start + 8]]`. Bounds are not checked."""
+    return _gathered(builder, _cells(builder, array, offset, indices, start), _DOUBLES)
+
+
+@_intrinsic(_VECTOR(_WHOLES, types.intp, _WHOLES, types.intp))
+def gather_whole(builder: Code, array: Code, offset: Code, indices: Code, start: Code) -> Code:
+    """Like `gather`, from an array of 32-bit integers."""
+    wholes = _gathered(builder, _cells(builder, array, offset, indices, start), _INTEGERS)
+    return builder.sitofp(wholes, _DOUBLES)
+
+
+@_intrinsic(types.none(_ARRAY, types.intp, _WHOLES, types.intp, _VECTOR))
+def scatter(
+    builder: Code, array: Code, offset: Code, indices: Code, start: Code, new: Code
+) -> None:
+    """Write where `gather` reads."""
+    for lane, cell in enumerate(_cells(builder, array, offset, indices, start)):
+        builder.store(builder.extract_element(new, cgutils.int32_t(lane)), cell)
 
 
 @_intrinsic(_VECTOR(_VECTOR))
@@ -155,23 +186,41 @@ def where_less(builder: Code, left: Code, right: Code, then: Code, otherwise: Co
     return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
 
-@_intrinsic(types.uint64(_VECTOR, _VECTOR))
-def less_bits(builder: Code, left: Code, right: Code) -> Code:
-    """An unsigned integer whose bit i says whether `left < right` in lane i."""
-    return _packed(builder, builder.fcmp_ordered("<", left, right))
+@_intrinsic(_WORDS())
+def zero_words(_: Code) -> Code:
+    """Words with no bit set."""
+    return _LONGS(None)
 
 
-@_intrinsic(types.uint64(_VECTOR))
-def sign_bits(builder: Code, vector: Code) -> Code:
-    """An unsigned integer whose bit i is the sign bit of lane i."""
-    raw = builder.bitcast(vector, ir.VectorType(ir.IntType(64), LANES))
-    return _packed(builder, builder.icmp_signed("<", raw, raw.type(None)))
+@_intrinsic(_WORDS(_BITS, types.intp))
+def load_words(builder: Code, array: Code, start: Code) -> Code:
+    """Like `load`, from an array of 64-bit words."""
+    return builder.load(_address(builder, array, start, _LONGS), align=8)
 
 
-@_intrinsic(types.int64(types.uint64))
-def lowest_bit(builder: Code, bits: Code) -> Code:
-    """The place of the lowest bit that is set in an unsigned integer, or 64 if none is."""
-    return builder.cttz(bits, cgutils.false_bit)
+@_intrinsic(types.none(_BITS, types.intp, _WORDS))
+def store_words(builder: Code, array: Code, start: Code, words: Code) -> None:
+    """Like `store`, to an array of 64-bit words."""
+    builder.store(words, _address(builder, array, start, _LONGS), align=8)
+
+
+@_intrinsic(_WORDS(_WORDS, types.int64))
+def shifted(builder: Code, words: Code, places: Code) -> Code:
+    """Lane by lane, `words << places`, for fewer than 64 places."""
+    return builder.shl(words, _repeated(builder, places))
+
+
+@_intrinsic(_WORDS(_WORDS, _VECTOR, _VECTOR))
+def push_less(builder: Code, words: Code, left: Code, right: Code) -> Code:
+    """Lane by lane, `words << 1 | (left < right)`."""
+    minus_one = builder.sext(builder.fcmp_ordered("<", left, right), _LONGS)
+    return builder.sub(builder.add(words, words), minus_one)
+
+
+@_intrinsic(_VECTOR(_WORDS, _VECTOR, _VECTOR))
+def where_top(builder: Code, words: Code, then: Code, otherwise: Code) -> Code:
+    """Lane by lane, `then` if the word's highest bit is set, else `otherwise`."""
+    return builder.select(builder.icmp_signed("<", words, _LONGS(None)), then, otherwise)
 
 
 @_intrinsic(types.int64(types.uint64))
@@ -180,16 +229,28 @@ def count_bits(builder: Code, bits: Code) -> Code:
     return builder.ctpop(bits)
 
 
-def _packed(builder: Code, truths: Code) -> Code:
-    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
+def _cells(builder: Code, array: Code, offset: Code, indices: Code, start: Code) -> list[Code]:
+    """An address for each lane. Many processors gather more slowly than they read eight times."""
+    array, indices = builder.gep(array, [offset]), builder.gep(indices, [start])
+    own = (builder.load(builder.gep(indices, [start.type(lane)])) for lane in range(LANES))
+    return [builder.gep(array, [index]) for index in own]
+
+
+def _gathered(builder: Code, cells: Sequence[Code], kind: Code) -> Code:
+    vector = kind(None)
+    for lane, cell in enumerate(cells):
+        vector = builder.insert_element(vector, builder.load(cell), cgutils.int32_t(lane))
+    return vector
+
+
+def _repeated(builder: Code, number: Code) -> Code:
+    kind = ir.VectorType(number.type, LANES)
+    first = builder.insert_element(kind(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
 
 
 def _address(builder: Code, array: Code, start: Code, kind: Code) -> Code:
     return builder.bitcast(builder.gep(array, [start]), kind.as_pointer())
-
-
-def _lane_list(lanes: Sequence[int]) -> Code:
-    return ir.VectorType(cgutils.int32_t, len(lanes))(list(lanes))
 
 
 def _define(instruction: str, *operators: Callable) -> None:
