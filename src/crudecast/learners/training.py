@@ -2,7 +2,9 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +28,12 @@ if not jax.config.values["jax_compilation_cache_dir"]:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
 _ROW_BUCKET = 768
+# These halve the time to compile, and the code runs as fast.
+_QUICK_COMPILING = {
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_llvm_disable_expensive_passes": True,
+}
 
 
 def train(
@@ -38,7 +46,7 @@ def train(
         y: Targets, (components, rows, outputs).
     """
     rows = x.shape[1]
-    # Compiling takes as long as training thirty networks, so each kind should meet one shape:
+    # Compiling takes as long as training a dozen networks, so each kind should meet one shape:
     # components, whose number varies, go one by one, and rows of no weight fill the last bucket.
     padding = ((0, 0), (0, -rows % _ROW_BUCKET), (0, 0))
     share = np.pad(np.full(rows, 1 / rows, np.float32), padding[1])
@@ -53,7 +61,21 @@ def train(
     return {name: np.stack([each[name] for each in trained]) for name in weights}
 
 
-@partial(jax.jit, static_argnums=0)
+def _if_known(options: dict[str, Any]) -> dict[str, Any]:
+    """Give XLA's options back, or none if this version lacks one: they come and go."""
+    try:
+        jax.jit(lambda: None, compiler_options=options).lower().compile()
+    except jax.errors.JaxRuntimeError:
+        return {}
+    return options
+
+
+def _recomputing_scan(step: Callable, state: Any, inputs: jax.Array) -> tuple:
+    """Scan so that the gradient recomputes the gates, which costs less than storing them."""
+    return jax.lax.scan(jax.checkpoint(step, prevent_cse=False), state, inputs)
+
+
+@partial(jax.jit, static_argnums=0, compiler_options=_if_known(_QUICK_COMPILING))
 def _train_one(
     kind: str, weights: Weights, batch: tuple, epochs: int, rate: float, decay: float
 ) -> Weights:
@@ -63,7 +85,7 @@ def _train_one(
     start, named = ravel_pytree(weights)
 
     def loss(flat: jax.Array) -> jax.Array:
-        errors = forward(kind, named(flat), x, jnp, jax.lax.scan) - y
+        errors = forward(kind, named(flat), x, jnp, _recomputing_scan) - y
         return share @ jnp.mean(errors**2, axis=1)
 
     def epoch(_: int, carried: tuple) -> tuple:
