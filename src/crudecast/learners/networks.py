@@ -58,14 +58,14 @@ def _recur(kind: str, weights: Weights, x: Any, xp: Any, scan: Callable) -> Any:
 
 def _lstm(fresh: Any, recalled: Any, state: tuple[Any, Any], xp: Any) -> tuple[Any, Any]:
     """Hochreiter and Schmidhuber (1997), with a forget gate."""
-    admit, keep, reveal, candidate = xp.split(fresh + recalled, 4, axis=-2)
+    admit, keep, reveal, candidate = _gates(fresh + recalled, 4, xp)
     memory = _sigmoid(keep, xp) * state[1] + _sigmoid(admit, xp) * xp.tanh(candidate)
     return _sigmoid(reveal, xp) * xp.tanh(memory), memory
 
 
 def _gru(fresh: Any, recalled: Any, state: tuple[Any, Any], xp: Any) -> tuple[Any, Any]:
     """Cho et al. (2014), with the reset gate applied after the hidden weights."""
-    new, old = xp.split(fresh, 3, axis=-2), xp.split(recalled, 3, axis=-2)
+    new, old = _gates(fresh, 3, xp), _gates(recalled, 3, xp)
     reset, keep = _sigmoid(new[0] + old[0], xp), _sigmoid(new[1] + old[1], xp)
     return keep * state[0] + (1 - keep) * xp.tanh(new[2] + reset * old[2]), state[1]
 
@@ -79,6 +79,14 @@ def _convolve(weights: Weights, x: Any, xp: Any) -> Any:
         filters, bias = (weights[key][..., None, :, :] for key in (name, f"{name}_bias"))
         layer = xp.maximum(filters @ xp.concatenate(shifted, axis=-2) + bias, 0)
     return layer.reshape(*x.shape[:-2], -1, x.shape[-1])
+
+
+def _gates(values: Any, count: int, xp: Any) -> list[Any]:
+    # JAX differentiates a split faster than slices, but NumPy's takes longer than the gates' sums.
+    if xp is not np:
+        return xp.split(values, count, axis=-2)
+    units = values.shape[-2] // count
+    return [values[..., gate * units : (gate + 1) * units, :] for gate in range(count)]
 
 
 def _sigmoid(values: Any, xp: Any) -> Any:
