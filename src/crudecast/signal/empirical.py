@@ -108,8 +108,8 @@ def _make_noises(length: int, pairs: int, sifts: int, seed: int) -> Iterator[Flo
     Sifting is odd, E(-w) = -E(w), so one noise of each pair is enough. Each array is valid only
     until the next is asked for, because fresh memory is slow to touch.
     """
-    left = np.random.default_rng(seed).standard_normal((pairs, length))
-    modes = np.empty_like(left)
+    left, modes = np.empty((2, pairs, length))
+    np.random.default_rng(seed).standard_normal(out=left)
     if _mode_count(length):
         yield left
     for _ in range(1, _mode_count(length)):
