@@ -8,6 +8,7 @@ from arch.data import wti
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
 
 from crudecast.signal import ceemdan, empirical
 from crudecast.signal.sifting import add_first_modes
@@ -90,6 +91,16 @@ def test_sifting_matches_the_oracle_with_a_turn_at_every_sample(length):
     modes = np.zeros_like(series)
     add_first_modes(np.zeros(length), series, 1.0, 8, 2, modes)
     np.testing.assert_allclose(modes, [first_mode(x, 2) for x in series], atol=1e-12)
+
+
+@pytest.mark.parametrize("smoothing", [1, 30, 1000])
+def test_rounding_does_not_build_up_along_a_series(smoothing):
+    noise = np.random.default_rng(smoothing).standard_normal((3, 20_000))
+    series = gaussian_filter1d(noise, smoothing / 3)
+    series /= series.std()
+    modes = np.zeros_like(series)
+    add_first_modes(np.zeros(20_000), series, 1.0, 3, 1, modes)
+    np.testing.assert_allclose(modes, [first_mode(x, 1) for x in series], rtol=0, atol=1e-11)
 
 
 def test_tones_land_in_separate_rows_fastest_first():

@@ -163,8 +163,9 @@ def _subtract_mean(
 ) -> None:
     """Subtract the envelopes' mean from the word that begins at sample `start`.
 
-    The sums start afresh in each word, so that their rounding cannot build up. `level` is the
-    envelopes' sum less a sixth of its curve: the second difference of that is exactly the curve.
+    The sums start afresh in each word, which holds their rounding to about 1e-12 of the fastest
+    mode's size, and far less for slower ones. `level` is the envelopes' sum less a sixth of its
+    curve: the second difference of that is exactly the curve.
     """
     word, last = start // WORD * ROW, min(start + WORD, length) - 1
     one = _derivatives(knots, curves, word, 0, last)

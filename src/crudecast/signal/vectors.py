@@ -180,12 +180,6 @@ def total(builder: Code, vector: Code) -> Code:
     return terms[0]
 
 
-@_intrinsic(_VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR))
-def where_less(builder: Code, left: Code, right: Code, then: Code, otherwise: Code) -> Code:
-    """Lane by lane, `then if left < right else otherwise`."""
-    return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
-
-
 @_intrinsic(_WORDS())
 def zero_words(_: Code) -> Code:
     """Words with no bit set."""
