@@ -8,10 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import crudecast
 from crudecast.desk.ledger import Entry, add_entries, read_ledger
+from crudecast.desk.record import changes_of
 from crudecast.engine.cache import clear_cache
 
 DAY = "2021-01-04"
@@ -29,6 +32,10 @@ def path(tmp_path):
     return tmp_path / "ledger.sqlite"
 
 
+def figures_in(path):
+    return read_ledger(path).figures["forecast"].count().sum()
+
+
 def execute(path, script):
     with closing(sqlite3.connect(path)) as db:
         db.executescript(script)
@@ -40,6 +47,37 @@ def test_the_same_data_adds_nothing_in_any_release(path):
         1,
         2,
     ]
+
+
+def test_each_figure_is_read_under_its_own_entry_date_and_name(tmp_path):
+    rng, entries, expected = np.random.default_rng(0), [], {}
+    names = ["b", "B", "a-lo-80", "a", "a,b", 'a"', "é", "z", "\U0001f6e2", "\uff5a"]
+    for number, kind in enumerate(["forecast", "var", "forecast", "outlook", "forecast"], 1):
+        figures = [
+            (f"2021-01-{step + 8:02}", step, str(name), rng.normal())
+            for step in (3, 1, 2)
+            for name in rng.choice(names, rng.integers(1, 8), replace=False)
+        ]
+        entries.append(entry(kind=kind, digest=str(number))._replace(figures=figures))
+        expected |= {(kind, number, pd.Timestamp(ds), *rest): v for ds, *rest, v in figures}
+    add_entries(tmp_path / "ledger.sqlite", entries)
+    assert expected == {
+        (kind, *place): value
+        for kind, table in read_ledger(tmp_path / "ledger.sqlite").figures.items()
+        for place, value in table.stack().dropna().items()
+    }
+
+
+def test_a_change_is_from_the_newest_earlier_entry_of_the_same_series(tmp_path):
+    issued = [("a", 6), ("a", 4), ("b", 5), ("a", 5), ("a", 6), ("a", 7)]
+    entries = [
+        entry(key, cutoff=f"2021-01-0{day}", digest=str(number), price=number)
+        for number, (key, day) in enumerate(issued, 1)
+    ]
+    add_entries(path := tmp_path / "ledger.sqlite", entries)
+    changes = changes_of(read_ledger(path), range(1, 7), others=pd.Index([4]))
+    previous = changes[changes["item"] == "price"]["previous"]
+    assert previous.fillna(0).tolist() == [2, 0, 0, 2, 1, 5]
 
 
 @pytest.mark.parametrize("table", ["entries", "figures", "holdings"])
@@ -80,14 +118,14 @@ def test_a_kill_while_writing_leaves_the_ledger_as_it_was(path, name):
             os.kill(os.getpid(), signal.SIGKILL)
 
     path = path.with_name(name)
-    before = len(read_ledger(path).figures)
+    before = figures_in(path)
     # So many figures outgrow SQLite's memory, and reach the file before the kill.
     doomed = [entry("b", 80_000), entry("c")._replace(figures=Fatal())]
     assert in_child(lambda: add_entries(path, doomed)) == -signal.SIGKILL
     assert path.stat().st_size > 200_000
-    assert len(read_ledger(path).figures) == before
+    assert figures_in(path) == before
     add_entries(path, [entry("b")])
-    assert len(read_ledger(path).figures) == before + 2
+    assert figures_in(path) == before + 2
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -107,7 +145,7 @@ def test_runs_at_once_double_nothing(tmp_path):
     with ThreadPoolExecutor(6) as pool:
         ids = list(pool.map(add_entries, [tmp_path / "new.sqlite"] * 6, [entries] * 6))
     assert ids == [list(range(1, 21))] * 6
-    assert len(read_ledger(tmp_path / "new.sqlite").figures) == 4000
+    assert figures_in(tmp_path / "new.sqlite") == 4000
 
 
 def test_clearing_the_cache_spares_a_ledger_inside_it(cache_folder):

@@ -1,6 +1,7 @@
 """From today's results to the ledger's entries."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -124,12 +125,12 @@ def _prices(histories: Iterable[History]) -> Iterator[bytes]:
 
 def _figures(frame: pd.DataFrame) -> list[tuple[str, int, str, float]]:
     values = frame.drop(columns=NOT_FORECASTS, errors="ignore")
-    numbered = steps(frame.assign(unique_id=""))
+    places = list(zip(map(_text, frame["ds"]), steps(frame.assign(unique_id="")), strict=True))
     return [
-        (_text(date), int(step), redacted(name), float(value))
-        for name in values
-        for date, step, value in zip(frame["ds"], numbered, values[name], strict=True)
-        if np.isfinite(value)
+        (date, int(step), name, value)
+        for name, column in zip(map(redacted, values), values.to_numpy(float).T, strict=True)
+        for (date, step), value in zip(places, column.tolist(), strict=True)
+        if math.isfinite(value)
     ]
 
 

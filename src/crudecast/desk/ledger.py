@@ -1,16 +1,20 @@
 """The ledger's file: entries go in whole, once, and never change."""
 
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from crudecast.errors import InputError
 
 VERSION, APPLICATION_ID = 1, int.from_bytes(b"CRUD")
+_KINDS = ("forecast", "outlook", "bill", "var")
 _SECONDS_TO_WAIT = 60
 _TWIN = """SELECT max(id) FROM entries
     WHERE (kind, series, cutoff, digest, request) = (?, ?, ?, ?, ?) AND live >= ?"""
@@ -37,10 +41,14 @@ class Entry(NamedTuple):
 
 
 class Ledger(NamedTuple):
-    """The three tables, with dates parsed and ``entries`` indexed by id."""
+    """The three tables, with dates parsed and ``entries`` indexed by id.
+
+    Attributes:
+        figures: For each kind, a column for each name, indexed by ``entry, ds, step`` in order.
+    """
 
     entries: pd.DataFrame
-    figures: pd.DataFrame
+    figures: Mapping[str, pd.DataFrame]
     holdings: pd.DataFrame
 
 
@@ -140,11 +148,34 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> int:
 
 
 def _tables(db: sqlite3.Connection) -> Ledger:
-    def table(name: str, *dates: str) -> pd.DataFrame:
-        rows = db.execute(f"SELECT * FROM {name}")
-        frame = pd.DataFrame(rows.fetchall(), columns=[each[0] for each in rows.description])
-        return frame.assign(**{each: frame[each].to_numpy().astype("M8[s]") for each in dates})
+    entries = _frame(db.execute("SELECT * FROM entries"), "cutoff", "issued", "first_open")
+    return Ledger(
+        entries.set_index("id").astype({"live": bool, "price": float}),
+        {kind: _figures(db, kind) for kind in _KINDS},
+        _frame(db.execute("SELECT * FROM holdings")).astype({"entry": int}),
+    )
 
-    entries = table("entries", "cutoff", "issued", "first_open").set_index("id")
-    figures = table("figures", "ds").astype({"entry": int, "step": int, "value": float})
-    return Ledger(entries.astype({"live": bool, "price": float}), figures, table("holdings"))
+
+def _figures(db: sqlite3.Connection, kind: str) -> pd.DataFrame:
+    """Read the values apart from their labels, which for millions of figures cost far more."""
+    own = "FROM figures WHERE entry IN (SELECT id FROM entries WHERE kind = ?)"
+    labels = f"SELECT entry, ds, step, json_group_array(name) {own} GROUP BY entry, ds"
+    found, texts = db.execute(f"{labels} ORDER BY entry, ds", [kind]), dict[str, int]()
+    rows = np.fromiter(
+        ((entry, ds, step, texts.setdefault(text, len(texts))) for entry, ds, step, text in found),
+        [("entry", int), ("ds", "M8[s]"), ("step", int), ("names", int)],
+    )
+    lists = [set(json.loads(text)) for text in texts]
+    names = sorted(set().union(*lists))
+    has = np.array([[name in each for name in names] for each in lists], bool, ndmin=2)
+    has = has[rows["names"]]
+    values = db.execute(f"SELECT value {own} ORDER BY entry, ds, name", [kind])
+    table = np.full(has.shape, np.nan)
+    table[has] = np.fromiter(chain.from_iterable(values), float)
+    index = pd.MultiIndex.from_frame(pd.DataFrame(rows).drop(columns="names"))
+    return pd.DataFrame(table, index, names, copy=False)
+
+
+def _frame(rows: sqlite3.Cursor, *dates: str) -> pd.DataFrame:
+    frame = pd.DataFrame(rows.fetchall(), columns=[each[0] for each in rows.description])
+    return frame.assign(**{each: frame[each].to_numpy().astype("M8[s]") for each in dates})

@@ -30,12 +30,10 @@ def issued_table(ledger: Ledger, kind: str, prices: Prices, others: pd.Index) ->
     one to score, unless an earlier entry, live if this is, has the same cutoff and date. The
     entries of ``others`` are of another series, so they are never first and have no outcome.
     """
-    entries = ledger.entries[ledger.entries["kind"] == kind]
-    figures = ledger.figures[ledger.figures["entry"].isin(entries.index)]
-    wide = figures.pivot(index=["entry", "ds", "step"], columns="name", values="value")
+    wide = ledger.figures[kind]
     names = [VAR, SHORTFALL] if kind == "var" else sorted(wide, key=_column_order)
-    rows = wide.reindex(columns=names).rename_axis(columns=None).reset_index()
-    about = entries[["series", "cutoff", "issued", "live", "first_open", "version"]]
+    rows = wide.reindex(columns=names).reset_index()
+    about = ledger.entries[["series", "cutoff", "issued", "live", "first_open", "version"]]
     rows = rows.join(about, on="entry").rename(columns={"series": "unique_id"})
     rows["live"] = rows["live"].astype(bool) & (rows["ds"] >= rows["first_open"])
     rows["ours"] = ~rows["entry"].isin(others)
@@ -67,7 +65,7 @@ def _prices(series: History, dates: pd.Series, monthly: bool) -> Floats:
 
 def _profits(rows: pd.DataFrame, holdings: pd.DataFrame, markets: Mapping[str, History]) -> Floats:
     """Give what the holder of each entry's contracts made. It is NaN if any price is missing."""
-    held = holdings.astype({"entry": int}).merge(rows[["entry", "cutoff", "ds"]], on="entry")
+    held = holdings.merge(rows[["entry", "cutoff", "ds"]], on="entry")
     gains = pd.Series(np.nan, held.index)
     for (market, contract), own in held.groupby(["market", "contract"]):
         if history := markets.get(market):
@@ -77,7 +75,7 @@ def _profits(rows: pd.DataFrame, holdings: pd.DataFrame, markets: Mapping[str, H
             if known.any():
                 found = _gains(history, market, contract, starts[known], ends[known])
                 gains[own.index[known]] = found * own["size"].to_numpy(float)[known]
-    totals = gains.groupby(held["entry"]).agg(lambda each: each.sum(skipna=False))
+    totals = gains.groupby(held["entry"]).sum(skipna=False)
     return totals.reindex(rows["entry"]).to_numpy(float)
 
 

@@ -40,9 +40,10 @@ def record_of(ledger: Ledger, tables: Mapping[str, pd.DataFrame]) -> pd.DataFram
 
 def _scores(rows: pd.DataFrame, models: np.ndarray) -> dict[str, float]:
     """Score each row by the model that led its entry."""
+    which, names = pd.factorize(models)
 
     def column(ending: str) -> np.ndarray:
-        return rows.to_numpy()[np.arange(len(rows)), rows.columns.get_indexer(models + ending)]
+        return rows.reindex(columns=names + ending).to_numpy()[np.arange(len(rows)), which]
 
     y, found = rows["y"].to_numpy(), {}
     for level in (80, 95):
@@ -53,28 +54,29 @@ def _scores(rows: pd.DataFrame, models: np.ndarray) -> dict[str, float]:
 
 def changes_of(ledger: Ledger, todays: Iterable[int], others: pd.Index) -> pd.DataFrame:
     """Set today's entries beside the ones before them, so that a rerun shows the same."""
+    entries = ledger.entries.sort_values("cutoff", kind="stable")
+    alike = entries.groupby(["kind", "series", "unit"]).ngroup()
+    ours = entries.index.to_series().mask(entries.index.isin(others))
+    previous = ours.groupby(alike).shift().groupby(alike).ffill()
     return pd.DataFrame(
-        [row for number in todays for row in _changes(ledger, number, others)],
+        [row for number in todays for row in _changes(ledger, number, previous[number])],
         columns=list(CHANGES),
     ).astype({"previous": float, "now": float, "previous_cutoff": "M8[s]"})
 
 
-def _changes(ledger: Ledger, number: int, others: pd.Index) -> Iterator[tuple]:
-    entries, figures = ledger.entries, ledger.figures
-    now, alike = entries.loc[number], ["kind", "series", "unit"]
-    same = entries[(entries[alike] == now[alike]).all(axis=1) & ~entries.index.isin(others)]
-    revised = (same["cutoff"] == now["cutoff"]) & (same.index < number)
-    earlier = same[(same["cutoff"] < now["cutoff"]) | revised].sort_values("cutoff", kind="stable")
-    before = earlier.iloc[-1] if len(earlier) else None
-    last = figures[figures["entry"] == number].iloc[-1]
+def _changes(ledger: Ledger, number: int, previous: float) -> Iterator[tuple]:
+    now = ledger.entries.loc[number]
+    before = None if np.isnan(previous) else ledger.entries.loc[int(previous)]
+    figures = ledger.figures[now["kind"]]
     # A month keeps its date from one run to the next, and a horizon its step.
     place = {"outlook": "ds"}.get(now["kind"], "step")
+    ours, theirs = (_by(place, figures, each) for each in (now, before))
+    last = list(ours)[-1]
 
-    def value(entry: pd.Series | None, name: str | None) -> float:
+    def value(entry: pd.Series | None, own: dict, name: str | None) -> float:
         if entry is None or name is None:
             return np.nan if entry is None else entry["price"]
-        own = figures[(figures["entry"] == entry.name) & (figures[place] == last[place])]
-        return own.set_index("name")["value"].get(name.format(entry["model"]), np.nan)
+        return own.get(last, {}).get(name.format(entry["model"]), np.nan)
 
     items: dict[str, dict] = {
         "forecast": {"price": None, "forecast": "{}", "low": "{}-lo-80", "high": "{}-hi-80"},
@@ -82,4 +84,15 @@ def _changes(ledger: Ledger, number: int, others: pd.Index) -> Iterator[tuple]:
     }
     cutoff = None if before is None else before["cutoff"]
     for item, name in items.get(now["kind"], {now["kind"]: "{}"}).items():
-        yield now["series"], item, value(before, name), value(now, name), cutoff
+        yield now["series"], item, value(before, theirs, name), value(now, ours, name), cutoff
+
+
+def _by(
+    place: str, figures: pd.DataFrame, entry: pd.Series | None
+) -> dict[object, dict[str, float]]:
+    """Give an entry's figures by date or by step, and then by name."""
+    if entry is None:
+        return {}
+    own = figures.loc[entry.name : entry.name]
+    rows = (dict(zip(own.columns, row, strict=True)) for row in own.to_numpy())
+    return dict(zip(own.index.get_level_values(place), rows, strict=True))
