@@ -32,6 +32,13 @@ def test_a_longer_run_extends_a_shorter_and_a_seed_changes_it():
     assert (draw(WALK, 30, paths=501, seed=1) != short).any()
 
 
+def test_paths_that_tie_take_their_quantiles_in_the_order_of_their_numbers():
+    market, bands = Market.of(WALK), known_bands(WALK, stats.norm.ppf, 1)
+    draws = mirrored_draws(np.random.default_rng(0), 2, 1, 2000)
+    [prices] = Projection.of(LongView(), market, bands, 1).paths(np.array([-1.0, 1.0]), draws)
+    assert (stats.rankdata(prices) == stats.rankdata(draws[0], "ordinal")).all()
+
+
 @pytest.fixture(scope="module")
 def oil():
     return history_of(wti.load().dropna().loc[:"2017-06-30"])

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from crudecast.arrays import Floats
+from crudecast.arrays import Floats, Ints
 from crudecast.engine import Quantiles
 from crudecast.features.returns import SETTLING_ROWS, Returns
 from crudecast.forecasters.density.bands import student
@@ -102,15 +102,17 @@ class Projection:
         shares, keeps = self.view.response(self.bars_per_year)
         persistence = 0.5 ** (1 / (VOLATILITY_HALF_LIFE * self.bars_per_year))
         reaction = min(_REACTION / np.sqrt(self.bars_per_year), persistence)
-        prices = _bootstrap(
-            shocks, draws, self.sizes, self.widths, shares, keeps, persistence, reaction
+        # NumPy asks for huge pages and Numba does not, which would double the kernel's time.
+        prices = np.empty((len(self.sizes), draws.shape[1]))
+        _bootstrap(
+            prices, shocks, draws, self.sizes, self.widths, shares, keeps, persistence, reaction
         )
 
         seam = len(self.bands.median) - 1
         unmapped = prices[seam].copy()
         for step, ranked in enumerate(self.bands.evenly(draws.shape[1])):
             changes = self.stretch[step] * (ranked - self.bands.median[step])
-            prices[step, np.argsort(prices[step], kind="stable")] = self.centre[step] + changes
+            prices[step, _order(prices[step])] = self.centre[step] + changes
         carried = unslowed(prices[seam] - self.centre[seam], self.heights[seam]) - unmapped
         for step in range(seam + 1, len(prices)):
             changes = prices[step] + carried * (shares @ keeps ** (step - seam))
@@ -147,8 +149,15 @@ def mirrored_draws(rng: np.random.Generator, shocks: int, steps: int, paths: int
     return np.hstack([half, shocks - 1 - half[:, : paths // 2]])
 
 
+def _order(values: Floats) -> Ints:
+    """Give a stable argsort. Without ties the unstable one is the same, and four times as fast."""
+    order = np.argsort(values)
+    return order if np.diff(values[order]).all() else np.argsort(values, kind="stable")
+
+
 @njit(cache=True, nogil=True)
 def _bootstrap(
+    deviations: Floats,
     shocks: Floats,
     draws: Draws,
     sizes: Floats,
@@ -157,10 +166,9 @@ def _bootstrap(
     keeps: Floats,
     persistence: float,
     reaction: float,
-) -> Floats:
-    """Deviations with these widths; volatility is Taylor and Schwert's GARCH around ``sizes``."""
+) -> None:
+    """Fill in deviations of these widths, by Taylor and Schwert's GARCH around ``sizes``."""
     paths = draws.shape[1]
-    deviations = np.empty((len(sizes), paths))
     unrest, slow, fast = np.ones(paths), np.zeros(paths), np.zeros(paths)
     for step in range(len(sizes)):
         total = 0.0
@@ -173,5 +181,6 @@ def _bootstrap(
             unrest[path] = min(1 - persistence + kept * unrest[path], _WILDEST)
             deviations[step, path] = slow[path] + fast[path]
             total += abs(deviations[step, path])
-        deviations[step] *= widths[step] * paths / total if total else 0.0
-    return deviations
+        scale = widths[step] * paths / total if total else 0.0
+        for path in range(paths):
+            deviations[step, path] *= scale
