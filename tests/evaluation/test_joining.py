@@ -24,6 +24,14 @@ def test_tables_join_on_shared_rows_and_clashing_names_are_told_apart():
     assert "took '1' to be 'oil'" in notes
 
 
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+def test_a_table_of_150_models_joins_without_a_warning():
+    table = backtest(walk(50))
+    many = pd.DataFrame({f"m{n}": table["noisy"] + n for n in range(150)})
+    joined = join_forecasts({"many": foreign(table).join(many)}, walk(50))
+    assert joined.frame[many.columns].equals(many)
+
+
 def test_a_table_of_third_steps_alone_keeps_its_step_beside_a_full_one():
     table = backtest(walk(50))
     joined = join_forecasts({"all": table, "third": foreign(table).iloc[2::3]})

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from crudecast.arrays import Bools
 from crudecast.errors import InputError, flag
 from crudecast.evaluation.tracks import KEYS, is_outlook, model_columns, months_ahead, steps
 
@@ -27,7 +28,7 @@ def checked(name: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if table.empty or not model_columns(table.columns):
         raise InputError(f"{name} holds no forecasts. It needs rows, and a column for each model.")
 
-    def refuse(bad: pd.Series, column: str, rule: str) -> None:
+    def refuse(bad: pd.Series | Bools, column: str, rule: str) -> None:
         if bad.any():
             row = int(bad.argmax())
             value = str(table[column].iloc[row])
@@ -37,15 +38,16 @@ def checked(name: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     table["unique_id"] = table["unique_id"].astype(str)
     for column in ROW:
         dates = iso_dates(table[column].astype(str))
-        refuse(pd.Series(dates.isna()), column, "Write every date as YYYY-MM-DD.")
+        refuse(dates.isna(), column, "Write every date as YYYY-MM-DD.")
         table[column] = dates
-    for column in table.columns.drop(KEYS):
-        numbers = pd.to_numeric(table[column], errors="coerce").astype(float)
-        bad = table[column].notna() & ~np.isfinite(numbers)
+    given = table.drop(columns=KEYS)
+    # As one block, since pandas is slow with many, and warns of a hundred.
+    numbers = np.array([pd.to_numeric(each, "coerce").astype(float) for _, each in given.items()])
+    for column, bad in zip(given, given.notna().to_numpy().T & ~np.isfinite(numbers), strict=True):
         refuse(bad, column, "Prices and forecasts are finite numbers or empty: mend or remove it.")
-        table[column] = numbers
+    table = pd.concat([table[KEYS], pd.DataFrame(numbers.T, columns=given.columns)], axis=1)
     first = 0 if is_outlook(table) else 1
-    early = months_ahead(table) < 0 if is_outlook(table) else table["ds"] <= table["cutoff"]
+    early = table["ds"] <= table["cutoff"] if first else months_ahead(table) < 0
     refuse(early, "ds", "It must follow the cutoff: check both columns.")
     refuse(table.duplicated(KEYS), "ds", "That repeats an earlier row's cutoff and date: keep one.")
     table["step"] = steps(table)
@@ -71,10 +73,11 @@ def checked(name: str, frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 def models_of(table: pd.DataFrame) -> dict[str, list[str]]:
     """List the models that forecast this series, each with its bounds' columns."""
+    filled = set(table.columns[table.notna().to_numpy().any(axis=0)])
     return {
         model: [bound for band in bands.values() for bound in band]
         for model, bands in model_columns(table.columns).items()
-        if table[model].notna().any()
+        if model in filled
     }
 
 

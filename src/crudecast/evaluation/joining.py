@@ -151,7 +151,8 @@ def _join_series(
     y = outcomes.reindex(dates).to_numpy()
     head = pd.DataFrame({"unique_id": unique_id, "y": y, "step": step.astype(int)}, shared)
     joined = pd.concat([head, no_change, *_forecasts(tables, no_change, notes)], axis=1)
-    joined = joined[no_change.notna()].reset_index()
+    # Only a copy merges the columns into one block; pandas warns of a hundred.
+    joined = joined[no_change.notna()].copy().reset_index()
     if joined["y"].isna().all():
         raise InputError(
             f"No forecast of {unique_id} has an outcome in y, so there is nothing to score. "
