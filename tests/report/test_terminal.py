@@ -80,6 +80,19 @@ def test_long_words_wrap_and_numbers_outlast_a_tiny_screen():
     assert "1,000,000,000,000" in show(Table("T", frame), width=12)
 
 
+def test_a_wrapped_heading_ends_at_the_rule_and_a_wrapped_cell_starts_on_its_row():
+    frame = pd.DataFrame({"why": ["one two three four five", "原油"], "long heading": [1.5, 22.25]})
+    assert show(Table("T", frame), width=20).splitlines()[4:] == [
+        "                long",
+        "why          heading",
+        "--------------------",
+        "one two         1.50",
+        "three four",
+        "five",
+        "原油           22.25",
+    ]
+
+
 def test_text_is_never_markup():
     text = render(awkward(), width=400)
     assert all(words in text for words in AWKWARD)

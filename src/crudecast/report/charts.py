@@ -169,16 +169,20 @@ def _same_day_hover(readings: list[Reading], rows: pd.Index) -> list[Spec]:
 
     Plotly lists each trace's nearest point, which for such a trace may be another day's.
     """
-    lines = pd.Series("", rows, dtype=object)
+    lines = [""] * len(rows)
     for spec, columns in readings:
-        known = pd.concat(columns, axis=1).dropna().groupby(level=0).last()
+        values = np.column_stack([each.to_numpy(float) for each in columns])
+        whole = ~np.isnan(values).any(axis=1)
+        known = dict(zip(rows.get_indexer(columns[0].index[whole]), values[whole], strict=True))
         if 0 < len(known) < len(rows):
             digits = cells.number_format(columns[-1])
-            figures = [" to ".join(format(v, digits) for v in row) for row in known.to_numpy()]
-            lines.loc[known.index] += [f"<br>{spec['name']} : {each}" for each in figures]
+            for place, row in known.items():
+                lines[place] += (
+                    f"<br>{spec['name']} : {' to '.join(format(v, digits) for v in row)}"
+                )
             spec["hoverinfo"] = "skip"
             spec.pop("hovertemplate", None)
-    if (lines == "").all():
+    if not any(lines):
         return []
     # Any height within the first axis's range will do, and leaves that range as it is.
     heights = (columns[0].dropna() for spec, columns in readings if spec.get("yaxis", "y") == "y")
