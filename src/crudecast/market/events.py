@@ -5,15 +5,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from crudecast.arrays import Dates, Floats
 from crudecast.market.calendars import ONE_DAY, Calendar
 from crudecast.market.history import History
 from crudecast.market.schedules import ALWAYS, FIRST_REPORT, NEVER, NO_DAY, Schedule, weekly_reports
 from crudecast.plurals import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EVENT = "event:"
 NEXT = "next:"
@@ -136,7 +139,7 @@ class EventCalendar:
                 columns[NEXT + name] = kind.bars_until(days, history.calendar)
         return history.with_columns(columns)
 
-    def coming(self, today: np.datetime64, replayed: bool = False) -> pd.DataFrame:
+    def coming(self, today: np.datetime64, replayed: bool = False) -> "pd.DataFrame":
         """List ``date, kind, status`` for the two weeks after ``today``.
 
         Only a "scheduled" row has a date. The others say "not known in advance", or where the
@@ -146,6 +149,8 @@ class EventCalendar:
             replayed: ``today`` is a past day being replayed, so a later date in the user's file
                 was not necessarily known on it, and is listed only if marked as scheduled.
         """
+        import pandas as pd  # Workers need only the columns' names, and so never load it.
+
         today = today.astype("M8[D]")
         start, end, rows = today + ONE_DAY, today + COMING_DAYS * ONE_DAY, []
         for name, kind in self.kinds.items():
@@ -163,8 +168,10 @@ class EventCalendar:
         frame = pd.DataFrame(rows, columns=["date", "kind", "status"]).astype({"date": "M8[s]"})
         return frame.sort_values("date", kind="stable", ignore_index=True)
 
-    def coverage(self) -> pd.DataFrame:
+    def coverage(self) -> "pd.DataFrame":
         """List ``kind, complete to, source``."""
+        import pandas as pd
+
         rows = [
             (name, "no end" if kind.rule else str(kind.last), kind.source)
             for name, kind in self.kinds.items()

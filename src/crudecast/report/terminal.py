@@ -2,12 +2,12 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
-from rich.cells import cell_len
-from rich.console import Console, JustifyMethod
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table as Grid
 from rich.text import Text as Styled
 
 from crudecast.redaction import plain
@@ -24,6 +24,8 @@ PENS = {
     "marks": ("x", "◆", "yellow"),
     "more marks": ("+", "▲", "magenta"),
 }
+ASCII_RULE = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+LINE_RULE = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 
 
 def render(document: Document, width: int = 80, colour: bool = False) -> str:
@@ -36,13 +38,15 @@ def render(document: Document, width: int = 80, colour: bool = False) -> str:
     """
     opening = [_words(document.title, "bold"), *_label(document.label)]
     opening += [*(_words(each, "bold yellow") for each in document.alerts), _words(document.answer)]
-    paragraphs: list[Sequence[Styled]] = [opening]
+    paragraphs: list[Sequence[RenderableType]] = [opening]
     for block in document.blocks:
         paragraphs += _paragraphs(block, document.label, width, colour)
     return "\n\n".join(_draw(parts, width, colour) for parts in paragraphs) + "\n"
 
 
-def _paragraphs(block: Block, label: str, width: int, colour: bool) -> Iterator[Sequence[Styled]]:
+def _paragraphs(
+    block: Block, label: str, width: int, colour: bool
+) -> Iterator[Sequence[RenderableType]]:
     match block:
         case Text(words):
             yield [_words(words)]
@@ -65,20 +69,21 @@ def _paragraphs(block: Block, label: str, width: int, colour: bool) -> Iterator[
             yield [_words(named, "bold"), *_label(label), *_fan(block, width, colour)]
 
 
-def _draw(parts: Sequence[Styled], width: int, colour: bool) -> str:
+def _draw(parts: Sequence[RenderableType], width: int, colour: bool) -> str:
     screen = io.StringIO()
-    console = Console(
-        file=screen,
-        width=width,
-        height=25,
-        color_system="standard" if colour else None,
-        force_terminal=colour,
-        force_jupyter=False,
-        legacy_windows=False,
-        no_color=not colour,
-    )
     for part in parts:
-        console.print(part, soft_wrap=bool(part.no_wrap))
+        # Rich would crop a table that cannot fit, so that one runs over instead.
+        needed = part.width or 0 if isinstance(part, Grid) else 0
+        Console(
+            file=screen,
+            width=max(width, needed),
+            height=25,
+            color_system="standard" if colour else None,
+            force_terminal=colour,
+            force_jupyter=False,
+            legacy_windows=False,
+            no_color=not colour,
+        ).print(part)
     return "\n".join(line.rstrip() for line in screen.getvalue().splitlines()).strip("\n")
 
 
@@ -90,8 +95,7 @@ def _label(label: str) -> list[Styled]:
     return [_words(label, "bold yellow")] if label else []
 
 
-def _grid(part: Sequence[cells.TextColumn], width: int, colour: bool) -> Styled:
-    """Lay out a table, which runs over if it cannot fit. Rich's own takes 0.2 ms a cell."""
+def _grid(part: Sequence[cells.TextColumn], width: int, colour: bool) -> Grid:
     widths = cells.widths(part, width)
     spare = width - sum(widths) - cells.GAP * (len(part) - 1)
     for place, column in enumerate(part):
@@ -99,28 +103,25 @@ def _grid(part: Sequence[cells.TextColumn], width: int, colour: bool) -> Styled:
         extra = max(0, min(wanted, spare))
         widths[place] += extra
         spare -= extra
-    gap, console = " " * cells.GAP, Console()
-
-    def folded(text: str, column: cells.TextColumn, size: int) -> list[str]:
-        if (room := size - cell_len(text)) >= 0:
-            return [" " * room + text if column.numeric else text + " " * room]
-        side: JustifyMethod = "right" if column.numeric else "left"
-        return [each.plain for each in Styled(text).wrap(console, size, justify=side)]
-
-    def lines(row: Sequence[str], order: int = 1) -> list[str]:
-        """Align a row's cells at the top or, in the opposite ``order``, at the bottom."""
-        stacks = (each[::order] for each in map(folded, row, part, widths))
-        found = [
-            gap.join(text or " " * size for text, size in zip(line, widths, strict=True))
-            for line in zip_longest(*stacks)
-        ]
-        return found[::order]
-
-    rule = (("─" if colour else "-") * (width - spare), "dim")
-    heads = "\n".join(lines([column.name for column in part], -1))
-    rows = zip(*(column.cells for column in part), strict=True)
-    body = "\n".join(line for row in rows for line in lines(row))
-    return Styled.assemble(heads, "\n", rule, "\n", body, no_wrap=True)
+    grid = Grid(
+        box=LINE_RULE if colour else ASCII_RULE,
+        width=width - spare,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, cells.GAP - 1, 0, 0),
+        header_style="",
+        border_style="dim",
+    )
+    for column, size in zip(part, widths, strict=True):
+        grid.add_column(
+            Styled(column.name),
+            width=size,
+            overflow="fold",
+            justify="right" if column.numeric else "left",
+        )
+    for row in zip(*(column.cells for column in part), strict=True):
+        grid.add_row(*map(Styled, row))
+    return grid
 
 
 def _fan(fan: Fan, width: int, colour: bool) -> Iterator[Styled]:
