@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -31,6 +32,23 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(crudecast.InputError, match=f"No Dask scheduler answered at {address}"):
             crudecast.forecast(walk_prices(), model="no-change", scheduler=address)
+
+
+def test_a_model_that_cannot_be_pickled_runs_here_or_is_named_to_a_cluster(monkeypatch):
+    monkeypatch.setattr(executors, "_WORTH_SECONDS", -1)
+    lock = threading.Lock()
+
+    def guarded(prices, horizon):
+        with lock:
+            return [prices.iloc[-1] + 1] * horizon
+
+    options = QUIET | {"model": guarded, "horizon": 1, "jobs": 2}
+    frame = crudecast.forecast(walk_prices(80), **options).to_frame()
+    assert frame["guarded"].item() == frame["no-change"].item() + 1
+    with ThreadPoolExecutor(1) as threads:
+        monkeypatch.setattr(executors.Workers, "_cluster", lambda _: threads)
+        with pytest.raises(crudecast.InputError, match="cannot be sent to the cluster"):
+            crudecast.forecast(walk_prices(80), **options | {"jobs": None, "scheduler": "tcp://x"})
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack
 from functools import lru_cache
+from pickle import PicklingError
 from statistics import median_low
 from typing import Any
 
@@ -96,9 +97,8 @@ class Workers:
                 initargs=(lifeline(),),
                 env=_WORKER_ENVIRONMENT,
             )
-        if self._executor is not None:
-            # Dask would search the tasks for futures, and its scheduler unpack and repack them.
-            return self._executor.submit(_run_shipped, shipped(batch))
+        if self._executor is not None and (sent := self._shipped(batch)):
+            return self._executor.submit(_run_shipped, sent)
         future: Future = Future()
         future.set_result(_run(batch))
         return future
@@ -111,6 +111,18 @@ class Workers:
         self._count, self._total = self._count + len(times), self._total + sum(times)
         self._longest = max(self._longest, *times)
         return outcomes
+
+    def _shipped(self, batch: Sequence[Task]) -> bytes | None:
+        """Pickle a batch, which Dask would search and repack. If it cannot be, it runs here."""
+        try:
+            return shipped(batch)
+        except (TypeError, PicklingError) as error:
+            if self._scheduler is None:
+                return None
+            raise InputError(
+                f"{batch[0].model.name} cannot be sent to the cluster ({error}). Open its locks,"
+                f" files and connections inside its methods, or leave out {flag('scheduler')}."
+            ) from None
 
     def _expected(self, left: int) -> float:
         """Guess the seconds to come from the tasks so far, less the one that loaded libraries."""

@@ -25,7 +25,7 @@ from crudecast.forecasters.point.linear import Linear
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.naive import BENCHMARK, NAIVE, NoChange
 from crudecast.forecasters.point.pass_through import PassThrough
-from crudecast.forecasters.point.resting import UntilLed, UntilPattern
+from crudecast.forecasters.point.resting import Resting, UntilDriversLead, UntilPattern
 from crudecast.forecasters.point.stacks import Blend, Stack
 from crudecast.forecasters.tuning import Tuned, TunedBands
 from crudecast.options import names
@@ -42,7 +42,7 @@ MODELS: dict[str, Model] = {
         members=(
             Linear(),
             UntilPattern(member=_RV[2]),
-            UntilLed(member=Dmkl(steps=1, most_drivers=4)),
+            UntilDriversLead(member=Dmkl(steps=1, most_drivers=4)),
             PassThrough(),
         )
     ),
@@ -240,5 +240,6 @@ def _with_members(model: Any, settings: Mapping[str, Any]) -> Model:
         return model
     members = choose(settings["members"]).values() if "members" in settings else model.members
     added = choose(settings["add"]).values() if "add" in settings else ()
-    kept = [each for each in members if getattr(each, "member", None) not in added]
+    woken = {each.name for each in added}
+    kept = [each for each in members if not (isinstance(each, Resting) and each.name in woken)]
     return replace(model, members=tuple(dict.fromkeys([*kept, *added])))

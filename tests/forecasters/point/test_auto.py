@@ -6,7 +6,7 @@ import crudecast
 from crudecast.engine import Job
 from crudecast.forecasters.point.dmkl import Dmkl
 from crudecast.forecasters.point.member import Member
-from crudecast.forecasters.point.resting import UntilLed
+from crudecast.forecasters.point.resting import UntilDriversLead
 from crudecast.market.history import DRIVER
 from tests.markets import QUIET, history_of, lead_and_follower, tiny, walk_prices
 
@@ -133,21 +133,33 @@ def test_dmkl_wakes_for_a_driver_that_leads_straight_or_bent(follow):
     assert "has beaten" in repr(found)
 
 
-def test_dmkl_seldom_wakes_among_drivers_that_tell_nothing():
+@pytest.mark.parametrize("target", ["changes", "levels"])
+def test_dmkl_seldom_wakes_among_drivers_that_tell_nothing(target):
     """Its four tests, each at 1%, allow four alarms in a hundred."""
-    member, woken = UntilLed(member=Dmkl(steps=1, most_drivers=4)), 0
+    member, woken = UntilDriversLead(member=Dmkl(steps=1, most_drivers=4, target=target)), 0
     for seed in range(0, 1000, 10):
         drivers = {f"{DRIVER}{n}": walk_prices(500, seed + n).to_numpy() for n in range(1, 9)}
         woken += member.wakes(history_of(walk_prices(500, seed)).with_columns(drivers), Job(1))
     assert woken <= 7
 
 
-def test_dmkl_rests_while_the_price_trails_a_cost(monkeypatch):
-    monkeypatch.setattr(Dmkl, "fit", lambda *_: pytest.fail("It was fitted."))
-    cost = walk_prices(2000)
-    pump = (cost.ewm(halflife=7).mean() + walk_prices(2000, seed=1) / 50)[::5]
-    found = crudecast.forecast(pump, drivers={"cost": cost}, horizon=1, **QUIET)
-    assert "dmkl is resting, since no driver leads" in repr(found)
+def test_dmkl_rests_on_what_pass_through_explains_and_wakes_for_the_rest():
+    cost, other = walk_prices(500), walk_prices(500, seed=2)
+    trailing = cost.ewm(halflife=7).mean() + walk_prices(500, seed=1) / 20
+    options = {"drivers": {"cost": cost, "other": other}, "horizon": 1} | QUIET
+    assert "dmkl is resting, since no driver" in repr(crudecast.forecast(trailing, **options))
+    sizes = (np.log(other).diff().abs() - 0.012).shift().fillna(0)
+    found = crudecast.forecast(trailing + 40 * sizes.cumsum(), **options)
+    members = found.findings()["Members, one step ahead"].set_index("member")
+    assert members["weight"]["dmkl"] > 0.8
+    assert members["RMSE over no-change"]["dmkl"] < 0.6
+
+
+def test_a_member_that_is_added_takes_the_place_of_its_resting_self():
+    options = {"drivers": {"noise": walk_prices(100, seed=1)}, "horizon": 1} | QUIET
+    found = crudecast.forecast(walk_prices(100), settings={"add": "dmkl"}, **options)
+    assert found.findings()["Members, one step ahead"]["member"].tolist().count("dmkl") == 1
+    assert "dmkl is resting" not in repr(found)
 
 
 def test_among_many_drivers_dmkl_searches_those_that_lead():

@@ -79,12 +79,8 @@ def _around_centre(offsets: Floats, history: History) -> Quantiles:
     return Quantiles(np.concatenate([bounds[:, :MEDIAN], centre[:, None], bounds[:, MEDIAN:]], 1))
 
 
-def centres(history: History, newest: int = 0) -> Floats:
-    """The centre's forecasts, (rows, horizon), with no-change where it has none.
-
-    Args:
-        newest: The most rows to give; by default all.
-    """
+def centres(history: History, newest: int) -> Floats:
+    """The centre's forecasts, (newest rows, horizon), with no-change where it has none."""
     rows = np.asfortranarray(points(history[CENTRE][-newest:]))
     return np.where(np.isfinite(rows), rows, history.close[-newest:, None])
 

@@ -80,7 +80,7 @@ class Conformal(Bands):
 
     def fit(self, history: History, job: Job) -> ConformalFit:
         volatility, moves = EventVolatility.fit(history.without(CENTRE), job.horizon)
-        forecasts = centres(history)
+        forecasts = centres(history, len(history))
         scores, _ = _scores(history, forecasts, moves, _departs(history, forecasts))
         tables = np.array([_quantile_table(z, step) for step, z in enumerate(scores.T, 1)])
         return ConformalFit(
@@ -178,7 +178,7 @@ def _ranks(scores: Floats, tables: Floats) -> Floats:
     for step in range(len(scores)):
         for row, score in enumerate(scores[step]):
             if not np.isnan(score):
-                ranks[step, row] = _along(score, tables[step], _GRID)
+                ranks[step, row] = _interp(score, tables[step], _GRID)
     return ranks
 
 
@@ -207,12 +207,12 @@ def _read_off(tables: Floats, asked: Floats) -> Floats:
     found = np.empty_like(asked)
     for step in range(len(asked)):
         for i, share in enumerate(asked[step]):
-            found[step, i] = _along(share, _GRID, tables[step])
+            found[step, i] = _interp(share, _GRID, tables[step])
     return found
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _along(x: float, rising: Floats, values: Floats) -> float:
+def _interp(x: float, rising: Floats, values: Floats) -> float:
     """As ``numpy.interp`` at one point, for which Numba's own makes several arrays."""
     above = int(np.searchsorted(rising, x, side="right"))
     if above == 0 or above == len(rising):

@@ -76,14 +76,8 @@ class Lagged(Model):
             y = history.close[-1] + y.cumsum() * typical_move(recent, last)
         return Point(y.take(np.arange(job.horizon), mode="clip"))
 
-    def examples(
-        self, history: History, job: Job, fewest: int = 0
-    ) -> tuple[list[str], Floats, Floats]:
-        """The inputs' names, and the newest window of inputs and targets that is wholly known.
-
-        Args:
-            fewest: The rows to give if the window is shorter.
-        """
+    def examples(self, history: History, job: Job) -> tuple[list[str], Floats, Floats]:
+        """The inputs' names, and the newest window of inputs and targets that is wholly known."""
         steps, inputs = self._steps(job), self.inputs(history)
         y = history.outcomes(steps)
         if self.target == "changes":
@@ -91,7 +85,7 @@ class Lagged(Model):
             y = np.clip(y, -OUTLIER, OUTLIER)
         else:
             y += history.held[:, None]
-        rows = slice(max(len(history) - steps - max(self.window, fewest), self.lags), -steps)
+        rows = slice(max(len(history) - steps - self.window, self.lags), -steps)
         return list(inputs), np.column_stack(list(inputs.values()))[rows], y[rows]
 
     def standard(self, standardiser: Standardiser, x: Floats) -> Floats:

@@ -103,6 +103,14 @@ class PassThrough(Model):
         change = self.predict(further, history, Job(bars)).values[-1] - history.close[-1]
         return [Pending(self.name, float(change), bars, tuple(cost.drivers))]
 
+    def fitted(self, history: History) -> Floats:
+        """Give the next move from each row, in typical moves, by a fit on all of them."""
+        fit = self.fit(history, Job(1))
+        if fit.standardiser is None:
+            return np.zeros(len(history))
+        x = self._inputs(history, fit.cost) / typical_move(history)[:, None]
+        return fit.standardiser(x) @ fit.slopes[:, 0]
+
     def _fit(self, history: History, cost: Cost, horizon: int) -> PassThroughFit:
         if not cost.drivers:
             return PassThroughFit()
@@ -141,11 +149,6 @@ class PassThrough(Model):
         own = np.nan_to_num(history.moves)
         signed = [moves[:, :-1], rolls[:, 2], excess, own, np.append(0, own[:-1])]
         return np.column_stack([*signed, np.abs(own), np.abs(moves[:, 1])])
-
-
-def trails_a_cost(history: History) -> bool:
-    """Tell a price on which ``PassThrough`` has something to say."""
-    return not _ruled_out(history) and bool(_cost(history).drivers)
 
 
 def _candidates(history: History) -> list[str]:

@@ -11,7 +11,7 @@ from crudecast.engine import Fit, Forecast, Job, Model, Reach, Schedule
 from crudecast.features.lags import TARGET
 from crudecast.features.returns import typical_move
 from crudecast.forecasters.point.dmkl import Dmkl
-from crudecast.forecasters.point.pass_through import trails_a_cost
+from crudecast.forecasters.point.pass_through import PassThrough
 from crudecast.learners.screening import any_curve, any_slope
 from crudecast.learners.standardiser import Standardiser
 from crudecast.market.character import has_pattern
@@ -78,11 +78,11 @@ class UntilPattern(Resting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class UntilLed(Resting):
-    """A kernel model of the drivers, which rests until they lead the price, straight or bent.
+class UntilDriversLead(Resting):
+    """A kernel model of the drivers, which rests until they lead the price, linearly or not.
 
-    It also rests while the price trails a cost. ``pass-through`` sees the days within each bar,
-    and has left such a member no weight there.
+    What pass-through explains does not count. It sees the days within each bar, and has left such
+    a member no weight on pump prices.
     """
 
     member: Dmkl
@@ -98,14 +98,18 @@ class UntilLed(Resting):
     def wakes(self, history: History, job: Job) -> bool:
         if not history.drivers:
             return False
-        searched = self.member.searched(history)
-        names, x, y = self.member.examples(searched, job, _ROWS)
+        screen = replace(self.member, target="changes", window=max(self.member.window, _ROWS))
+        names, x, y = screen.examples(self.member.searched(history), Job(1))
         scales = Standardiser.fit(x)
-        x, y = scales(x), y[:, 0]
-        theirs = ~np.strings.startswith(names, TARGET)[scales.usable]
+        x, theirs = scales(x), ~np.strings.startswith(names, TARGET)[scales.usable]
         # The drivers were picked for their leads, so those that were not picked count as tried.
         tried = len(history.drivers) * self.member.lags
-        return any(
-            any_slope(x[rows, theirs], y[rows], tried) or any_curve(x[rows], y[rows])
-            for rows in (slice(None), slice(-self.member.window, None))
-        ) and not trails_a_cost(history)
+
+        def foretold(moves: Floats) -> bool:
+            return any(
+                any_slope(x[rows, theirs], moves[rows], tried) or any_curve(x[rows], moves[rows])
+                for rows in (slice(None), slice(-self.member.window, None))
+            )
+
+        moves = y[:, 0]
+        return foretold(moves) and foretold(moves - PassThrough().fitted(history)[-len(y) - 1 : -1])
