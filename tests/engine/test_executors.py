@@ -15,6 +15,7 @@ from distributed import Client
 
 import crudecast
 from crudecast.engine import executors
+from crudecast.engine.task import Task
 from tests.markets import QUIET, tiny, walk_prices
 
 
@@ -49,6 +50,28 @@ def test_a_model_that_cannot_be_pickled_runs_here_or_is_named_to_a_cluster(monke
         monkeypatch.setattr(executors.Workers, "_cluster", lambda _: threads)
         with pytest.raises(crudecast.InputError, match="cannot be sent to the cluster"):
             crudecast.forecast(walk_prices(80), **options | {"jobs": None, "scheduler": "tcp://x"})
+
+
+@pytest.mark.parametrize("seconds", [0, 600])
+def test_series_sent_whole_give_the_serial_result_and_fill_the_cache(monkeypatch, seconds):
+    series = {f"series {seed}": walk_prices(260, seed) for seed in range(3)}
+    table = pd.concat(series, names=["unique_id", "ds"]).rename("y").reset_index()
+    options = QUIET | {"model": "linear", "horizon": 2, "start": "2020-09-01"}
+    serial = crudecast.backtest(table, **options, no_cache=True)
+    sent, call = [], executors._call
+    monkeypatch.setattr(executors, "_call", lambda job: sent.append(job) or call(job))
+    monkeypatch.setattr("crudecast.engine.walk.LONGEST_BATCH_SECONDS", seconds)
+    monkeypatch.setattr(executors.loky, "cpu_count", lambda: 4)
+    with ThreadPoolExecutor(1) as threads:
+        monkeypatch.setattr(executors.Workers, "_cluster", lambda _: threads)
+        options |= {"jobs": None, "scheduler": "tcp://x"}
+        first = crudecast.backtest(table, **options)
+        monkeypatch.setattr(Task, "run", lambda _: pytest.fail("It was not cached."))
+        again = crudecast.backtest(table, **options)
+    assert len(sent) == 3
+    for result in (first, again):
+        assert result.to_frame().equals(serial.to_frame())
+        assert result.notes == serial.notes
 
 
 @pytest.fixture

@@ -35,6 +35,11 @@ class Archive:
             self._key = subject((list(self._past), record.job, history.name), history).hex()
             self._read(self._cache)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has none of the spans."""
+        return not self._known
+
     def recall(self, node: Node) -> Outcome | None:
         """Give a span's outcome, if the entry has all its cutoffs. Its fit holds only notes."""
         return self._known.get(node)

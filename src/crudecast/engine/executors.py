@@ -1,32 +1,36 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
+import pickle
 import signal
 import sys
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, as_completed
 from contextlib import ExitStack
-from functools import lru_cache
-from pickle import PicklingError
+from functools import lru_cache, partial
 from statistics import median_low
-from typing import Any
+from typing import Any, TypeVar
 
+import cloudpickle
 import loky
 from threadpoolctl import ThreadpoolController
 
 from crudecast.engine.lifeline import exit_with_parent, lifeline
 from crudecast.engine.model import Model
+from crudecast.engine.record import Record
 from crudecast.engine.shipping import received, shipped
 from crudecast.engine.task import Outcome, Task
 from crudecast.errors import InputError, flag
 from crudecast.garbage import collect_seldom
 
+T = TypeVar("T")
+
 # Workers take a second or two to load their libraries, so shorter work never starts them.
 _WORTH_SECONDS = 4.0
 _SENDING_SECONDS = 0.005
 """What a batch costs the client and scheduler, which must feed every core while it runs."""
-_LONGEST_BATCH_SECONDS = 2.0
+LONGEST_BATCH_SECONDS = 2.0
 _LARGEST_BATCH, _LARGEST_UNTIMED_BATCH = 200, 4
 _MANY = 32
 _CONNECT_SECONDS = 5
@@ -85,7 +89,7 @@ class Workers:
             # It may be a long one, so it goes alone unless there are many for each core.
             return 1.0 if left < _MANY * self._cores else 1 / _LARGEST_UNTIMED_BATCH
         seconds = max(self._expected(left) / self.capacity, self._cores * _SENDING_SECONDS)
-        return max(median_low(latest) / min(seconds, _LONGEST_BATCH_SECONDS), 1 / _LARGEST_BATCH)
+        return max(median_low(latest) / min(seconds, LONGEST_BATCH_SECONDS), 1 / _LARGEST_BATCH)
 
     def submit(self, batch: Sequence[Task], left: int) -> Future:
         """Start some tasks, of ``left`` that the walk still has to finish."""
@@ -100,8 +104,26 @@ class Workers:
         if self._executor is not None and (sent := self._shipped(batch)):
             return self._executor.submit(_run_shipped, sent)
         future: Future = Future()
-        future.set_result(_run(batch))
+        future.set_result(run_batch(batch))
         return future
+
+    def for_each(
+        self, job: Callable[..., T], records: Sequence[Record], *more: Any
+    ) -> Iterator[tuple[Record, T]]:
+        """Do a job for each series on a cluster, if there are enough to occupy it; or for none.
+
+        A series travels once, where its tasks would each take their rows there and back.
+        """
+        if self._scheduler is None or self._executor is None or 2 * len(records) <= self._cores:
+            return
+        try:
+            calls = [cloudpickle.dumps(partial(job, record, *more)) for record in records]
+        except (TypeError, pickle.PicklingError):
+            return  # Its tasks will name the model.
+        sent = [self._executor.submit(_call, each) for each in calls]
+        futures = dict(zip(sent, records, strict=True))
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
 
     def outcomes(self, batch: Sequence[Task], future: Future) -> list[Outcome]:
         """Collect a finished batch, and learn how long such tasks take."""
@@ -116,7 +138,7 @@ class Workers:
         """Pickle a batch, which Dask would search and repack. If it cannot be, it runs here."""
         try:
             return shipped(batch)
-        except (TypeError, PicklingError) as error:
+        except (TypeError, pickle.PicklingError) as error:
             if self._scheduler is None:
                 return None
             raise InputError(
@@ -168,7 +190,8 @@ def _start_worker(line: Any) -> None:
     exit_with_parent(line)
 
 
-def _run(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:
+def run_batch(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:
+    """Run tasks on one thread, and time each."""
     import scipy.linalg  # noqa: F401  Its own BLAS must be loaded before it can be limited.
 
     outcomes, times = [], []
@@ -181,7 +204,11 @@ def _run(batch: Sequence[Task]) -> tuple[list[Outcome], list[float]]:
 
 
 def _run_shipped(batch: bytes) -> tuple[list[Outcome], list[float]]:
-    return _run(received(batch))
+    return run_batch(received(batch))
+
+
+def _call(job: bytes) -> Any:
+    return pickle.loads(job)()
 
 
 @lru_cache(maxsize=1)

@@ -10,6 +10,7 @@ from crudecast.arrays import Ints
 from crudecast.engine.model import Model
 from crudecast.engine.record import Record
 from crudecast.engine.schedule import RefitSpan, refit_spans
+from crudecast.engine.task import Outcome, Task
 
 
 @dataclass(eq=False)
@@ -29,11 +30,23 @@ class Node:
     newest: bool
     depth: int
 
+    def task(self) -> Task:
+        """Cut what it may see, once those that it waits for are on the record."""
+        return self.record.task(self.model, self.span, self.cutoffs)
+
+    def file(self, outcome: Outcome) -> None:
+        """Put its outcome on the record."""
+        self.record.add(self.model, self.span, self.cutoffs, outcome)
+
 
 def plan(
     record: Record, models: Sequence[Model], fit_only: Sequence[Model] = ()
 ) -> dict[Node, list[Node]]:
-    """Work back from the cutoffs asked for to every fit needed, and what each waits for."""
+    """Work back from the cutoffs asked for to every fit needed, and what each waits for.
+
+    Tasks that others wait for come first, so that no core idles. Then they go by date, since
+    workers that began on one network together would each have to compile it.
+    """
     family = (each for model in (*models, *fit_only) for each in model.family())
     needs = {each: each.needs().values() for each in family}
     upstream_first = list(TopologicalSorter(needs).static_order())
@@ -65,4 +78,4 @@ def plan(
                 first = reach.first_recorded(name, node.span.refit)
                 low, high = ends.searchsorted([first, node.span.last])
                 graph[node] += upstream[low : high + 1]
-    return graph
+    return {node: graph[node] for node in sorted(graph, key=lambda n: (-n.depth, n.span.refit))}

@@ -1,5 +1,6 @@
 """The one loop through time. A backtest is a walk, and so is a forecast."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from graphlib import TopologicalSorter
@@ -8,8 +9,8 @@ from queue import SimpleQueue
 
 from crudecast.engine.archive import Archive
 from crudecast.engine.cache import Cache
-from crudecast.engine.executors import Workers
-from crudecast.engine.model import Model
+from crudecast.engine.executors import LONGEST_BATCH_SECONDS, Workers, run_batch
+from crudecast.engine.model import Fit, Model
 from crudecast.engine.plan import Node, plan
 from crudecast.engine.record import Record
 from crudecast.engine.task import Outcome, Task
@@ -31,58 +32,59 @@ def walk(
     Args:
         fit_only: Further models to fit for the last cutoff, so that ``Record.latest`` can ask them.
     """
-    graph: dict[Node, list[Node]] = {}
-    turns: dict[Node, tuple[int, int]] = {}
-    archives = {}
-    for record in records:
-        graph |= (own := plan(record, models, fit_only))
-        archives[record] = Archive(cache, record, list(own))
-        # Tasks that others wait for go first, so that no core idles. Then they go by date, since
-        # workers that began on one network together would each have to compile it.
-        for node in sorted(own, key=lambda node: node.span.refit):
-            turns[node] = -node.depth, len(turns)
+    plans = {record: plan(record, models, fit_only) for record in records}
+    archives = {record: Archive(cache, record, list(own)) for record, own in plans.items()}
+    graph = {node: waits for own in plans.values() for node, waits in own.items()}
+    turns = {node: (-node.depth, turn) for turn, node in enumerate(graph)}
     order = TopologicalSorter(graph)
     order.prepare()
     ready: list[tuple[tuple[int, int], Node]] = []
     running: dict[Future, dict[Node, Task]] = {}
     done: SimpleQueue[Future] = SimpleQueue()
-    finished = 0
+    finished: set[Node] = set()
 
     def finish(node: Node, outcome: Outcome) -> None:
-        nonlocal finished
-        node.record.add(node.model, node.span, node.cutoffs, outcome)
+        node.file(outcome)
         archives[node.record].add(node, outcome)
-        order.done(node)
-        finished += 1
+        finished.add(node)
         if progress:
-            progress(finished, len(graph))
+            progress(len(finished), len(graph))
 
     def next_batch() -> dict[Node, Task]:
         """Finish the ready tasks that the cache can answer, until the others fill a batch."""
         batch: dict[Node, Task] = {}
         filled = 0.0
         while ready:
-            share = workers.share(ready[0][1].model, len(graph) - finished)
+            share = workers.share(ready[0][1].model, len(graph) - len(finished))
             if batch and filled + share > 1 and not _share_work(next(reversed(batch)), ready[0][1]):
                 break
             _, node = heappop(ready)
             if found := archives[node.record].recall(node):
                 finish(node, found)
+            if node in finished:
+                order.done(node)
                 continue
-            task = node.record.task(node.model, node.span, node.cutoffs)
+            task = node.task()
             if cache and (found := task.recall(cache, with_fit=node.newest)):
                 finish(node, found)
+                order.done(node)
             else:
                 batch[node], filled = task, filled + share
         return batch
 
     with workers:
+        unknown = [record for record in records if archives[record].is_empty]
+        for record, outcomes in workers.for_each(_begin, unknown, models, fit_only):
+            for node, outcome in zip(plans[record], outcomes, strict=False):
+                if cache and node.newest:  # The archive keeps the others.
+                    node.task().remember(cache, outcome)
+                finish(node, outcome)
         while order.is_active():
             for node in order.get_ready():
                 heappush(ready, (turns[node], node))
             if ready and len(running) < workers.capacity and done.empty():
                 if batch := next_batch():
-                    future = workers.submit(list(batch.values()), len(graph) - finished)
+                    future = workers.submit(list(batch.values()), len(graph) - len(finished))
                     running[future] = batch
                     future.add_done_callback(done.put)
             else:
@@ -92,8 +94,23 @@ def walk(
                     if cache:
                         task.remember(cache, outcome)
                     finish(node, outcome)
+                    order.done(node)
     if cache:
         cache.trim()
+
+
+def _begin(record: Record, models: Sequence[Model], fit_only: Sequence[Model]) -> list[Outcome]:
+    """Run a series' first tasks on one worker: all of them, unless they take long."""
+    outcomes, deadline = [], time.monotonic() + LONGEST_BATCH_SECONDS
+    for node in plan(record, models, fit_only):
+        [outcome], _ = run_batch([node.task()])
+        node.file(outcome)
+        outcomes.append(
+            outcome if node.newest else outcome._replace(fit=Fit(notes=outcome.fit.notes))
+        )
+        if time.monotonic() > deadline:
+            break
+    return outcomes
 
 
 def _share_work(one: Node, other: Node) -> bool:
