@@ -2,8 +2,7 @@
 
 Usage: python -m benchmarks.commands PART... [FILE]
 
-The parts are commands, scaling, drivers and desk, and rivals and cores, which take Brent futures
-as FILE.
+The parts are commands, scaling, drivers and desk, and rivals, which takes Brent futures as FILE.
 """
 
 import json
@@ -124,17 +123,24 @@ def compare(rival, seconds, jobs):
 
 
 def rivals(folder):
-    """On one core: `auto` against GARCH, and cached forecasts against importing pandas."""
+    """On one core: `auto` against GARCH, and cached forecasts against importing pandas.
+
+    Each time is the least of several.
+    """
     prices, start = sys.argv[-1], "2017-01-01"
     today = ["forecast", prices, "--jobs", 1]
     saved = ["--output", folder / "forecast.csv"]
     command(folder, *today)  # This compiles the kernels, and fills the cache.
-    jobs = {
-        "auto's backtest": cold("backtest", prices, "--start", start, "--jobs", 1),
-        "a first forecast": cold(*today),
-    }
-    garch = timed(["-m", "benchmarks.garch", prices, start], folder).seconds
-    compare("GJR-GARCH's backtest", garch, jobs)
+    rounds = [
+        (
+            timed(["-m", "benchmarks.garch", prices, start], folder).seconds,
+            cold("backtest", prices, "--start", start, "--jobs", 1),
+            cold(*today),
+        )
+        for _ in range(3)
+    ]
+    garch, backtest, first = np.min(rounds, axis=0)
+    compare("GJR-GARCH's backtest", garch, {"auto's backtest": backtest, "a first forecast": first})
     jobs = {
         "the same forecast again": min(command(folder, *today) for _ in range(4)),
         "again, with --output": min(command(folder, *today, *saved) for _ in range(4)),
@@ -163,17 +169,8 @@ def desk(folder):
     print_table([{"run": name, "s": command(folder, *run, day)} for name, day in days.items()])
 
 
-def cores(folder):
-    """A short backtest of `mxcrv`, on one core and on two."""
-    words = ["backtest", sys.argv[-1], "--model", "mxcrv", "--horizon", 3]
-    words += ["--start", "2020-11-05", "--end", "2021-10-15", "--jobs"]
-    compare("two cores", cold(*words, 2), {"one core": cold(*words, 1)})
-
-
 if __name__ == "__main__":
-    chosen = [
-        f for f in (commands, scaling, rivals, drivers, desk, cores) if f.__name__ in sys.argv
-    ]
+    chosen = [f for f in (commands, scaling, rivals, drivers, desk) if f.__name__ in sys.argv]
     for part in chosen or (commands, scaling):
         with TemporaryDirectory() as scratch:
             part(Path(scratch))

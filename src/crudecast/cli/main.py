@@ -14,7 +14,7 @@ from crudecast.api.options import Request
 from crudecast.cli.commands import EXAMPLES, arguments, parameters
 from crudecast.cli.exits import Commands, status_of
 from crudecast.errors import InputError, unknown
-from crudecast.garbage import collect_seldom
+from crudecast.garbage import collect_seldom, importing
 from crudecast.inputs import reserving, same_file
 from crudecast.redaction import plain
 from crudecast.report.destinations import PAGE_ENDINGS, check_chart, check_destination, recording
@@ -101,8 +101,10 @@ def _run(request: type[Request], given: dict[str, Any]) -> int:
                 deliveries.callback(known.write, path)
         return known.status
 
+    with importing():
+        function = getattr(crudecast, request.command)
     with reserving(filter(None, (output, report))):
-        result = getattr(crudecast, request.command)(**given)
+        result = function(**given)
     printed = []
 
     def answer() -> None:
@@ -156,4 +158,7 @@ def _text(result: "Result", form: str, screen: _Screen) -> str:
 def main() -> None:
     """Run the command line."""
     collect_seldom()
+    # Typer would build every command's options before it looked at the first word.
+    named = [each for each in app.registered_commands if [each.name] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
     sys.exit(status_of(lambda: app(prog_name="crudecast")))

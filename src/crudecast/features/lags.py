@@ -24,18 +24,19 @@ def recent_changes(
             since the target may already have followed part of it.
         first: The first row for which they are wanted.
     """
-    returns, drivers = Returns.of(history), DriverReturns.of(history)
+    returns = Returns.of(history)
     series = {TARGET: returns.values} if own else {}
-    if drivers.names:
+    if history.drivers:
+        drivers = DriverReturns.of(history)
         series |= zip(drivers.names, drivers.spanning if spanning else drivers.values, strict=True)
     return with_lags(series, lags, returns.typical(first), first)
 
 
 def gaps(history: History, half_life: float, first: int = 0) -> dict[str, Floats]:
     """How far each driver has lately run ahead of the target, in typical returns."""
-    returns, drivers = Returns.of(history), DriverReturns.of(history)
-    if not drivers.names:
+    if not history.drivers:
         return {}
+    returns, drivers = Returns.of(history), DriverReturns.of(history)
     theirs, own = (np.where(np.isnan(r), 0, r) for r in (drivers.spanning, returns.values))
     ahead = (theirs - own).cumsum(axis=1)
     ahead[np.isnan(drivers.prices)] = np.nan
