@@ -98,7 +98,8 @@ def switched_early(yahoo):
 
 def test_a_named_future_brings_its_curve_and_survives_the_early_switch(switched_early):
     history = history_of("wti-futures", live=True, months=1)
-    assert switched_early.asked == ["CL=F", *(f"CL{month}24.NYM" for month in "UVXQ")]
+    first, *contracts = switched_early.asked  # Those are fetched side by side, in any order.
+    assert (first, sorted(contracts)) == ("CL=F", [f"CL{month}24.NYM" for month in "QUVX"])
     assert history.close[-3:].tolist() == pytest.approx([74.1] * 3)
     assert RollsAhead.after(history, 2).shift == pytest.approx([0, -0.9])
 
