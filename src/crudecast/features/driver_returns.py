@@ -13,13 +13,12 @@ _measured: WeakKeyDictionary[History, "DriverReturns"] = WeakKeyDictionary()
 
 
 class DriverReturns:
-    """Arrays of (drivers, rows), with rolls taken out."""
+    """Arrays of (drivers, rows), with rolls taken out, for a history that has drivers."""
 
     def __init__(self, history: History) -> None:
         drivers = history.drivers
-        self.names, shape = list(drivers), (len(drivers), len(history))
-        self.prices = np.array(list(drivers.values()), float).reshape(shape)
-        rolled = drivers and history.group(ROLLED)
+        self.names, self.prices = list(drivers), np.array(list(drivers.values()))
+        rolled = history.group(ROLLED)
         self._held = np.array(list(history.held_drivers.values())) if rolled else self.prices
 
     @classmethod

@@ -113,10 +113,9 @@ class History:
         published = None if self.published is None else self.published[span]
         # Every cutoff makes several views, and those of read-only arrays need no ``__init__``.
         view = object.__new__(History)
-        state = view.__dict__
-        state |= self.__dict__
-        state.update(dates=dates, columns=columns, markets=markets, published=published)
-        state.pop("held", None)
+        view.__dict__.update(
+            self.__getstate__(), dates=dates, columns=columns, markets=markets, published=published
+        )
         return view
 
     def upto(self, cutoff: np.datetime64) -> "History":

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import crudecast
-from crudecast.engine import Job
 from crudecast.forecasters.point.dmkl import Dmkl
 from crudecast.forecasters.point.member import Member
 from crudecast.forecasters.point.resting import UntilDriversLead
@@ -139,7 +138,7 @@ def test_dmkl_seldom_wakes_among_drivers_that_tell_nothing(target):
     member, woken = UntilDriversLead(member=Dmkl(steps=1, most_drivers=4, target=target)), 0
     for seed in range(0, 1000, 10):
         drivers = {f"{DRIVER}{n}": walk_prices(500, seed + n).to_numpy() for n in range(1, 9)}
-        woken += member.wakes(history_of(walk_prices(500, seed)).with_columns(drivers), Job(1))
+        woken += member.wakes(history_of(walk_prices(500, seed)).with_columns(drivers))
     assert woken <= 7
 
 

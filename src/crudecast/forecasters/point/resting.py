@@ -41,7 +41,7 @@ class Resting(Model):
     def name(self) -> str:
         return self.member.name
 
-    def wakes(self, history: History, job: Job) -> bool:
+    def wakes(self, history: History) -> bool:
         """Tell whether the member is worth fitting."""
         raise NotImplementedError
 
@@ -52,7 +52,7 @@ class Resting(Model):
         return self.member.reach(job)
 
     def fit(self, history: History, job: Job) -> Fit:
-        return self.member.fit(history, job) if self.wakes(history, job) else Rest()
+        return self.member.fit(history, job) if self.wakes(history) else Rest()
 
     def predict(self, fit: Fit, history: History, job: Job) -> Forecast | Floats:
         if isinstance(fit, Rest):
@@ -73,7 +73,7 @@ class UntilPattern(Resting):
 
     reason = "the price's own past holds no pattern for it"
 
-    def wakes(self, history: History, job: Job) -> bool:
+    def wakes(self, history: History) -> bool:
         return has_pattern((history.moves[1:] / typical_move(history)[:-1])[-_ROWS:])
 
 
@@ -95,7 +95,7 @@ class UntilDriversLead(Resting):
     def applies_to(self, history: History) -> bool:
         return bool(history.drivers)
 
-    def wakes(self, history: History, job: Job) -> bool:
+    def wakes(self, history: History) -> bool:
         if not history.drivers:
             return False
         screen = replace(self.member, target="changes", window=max(self.member.window, _ROWS))

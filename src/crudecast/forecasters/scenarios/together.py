@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crudecast.engine import Fit, Job, Reach, Scenarios
+from crudecast.forecasters.density.bands import CENTRE
 from crudecast.forecasters.density.conformal import Conformal
 from crudecast.forecasters.point.naive import NoChange
 from crudecast.forecasters.scenarios.joint import draw_together
@@ -81,4 +82,4 @@ def _plain(months: Months) -> Paths:
 
 def _ready(other: History, job: Job) -> History:
     """Give it a centre with no record, for which the bands take no-change."""
-    return other.with_columns({"centre": np.full((len(other), job.horizon), np.nan)})
+    return other.with_columns({CENTRE: np.full((len(other), job.horizon), np.nan)})
